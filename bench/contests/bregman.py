@@ -1,0 +1,62 @@
+"""Linearized Bregman against its NumPy loop. X has columns of norm sqrt(n)."""
+
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+import sparsepath
+
+from ..agreement import require_close, require_same_fit
+from ..case import Contest, Peer
+
+
+def numpy_loop(X, y, kappa, step, iterations, loss):
+    """The plain recursion: two BLAS products an iteration."""
+    z, coef = np.zeros((2, X.shape[1]), X.dtype)
+    for _ in range(iterations):
+        fitted = X @ coef
+        z += (step / len(X)) * ((y - (expit(fitted) if loss == "logistic" else fitted)) @ X)
+        coef = kappa * (z - z.clip(-1, 1))
+    return coef
+
+
+def _loop_like(path, X, y):
+    """The loop, handed the damping, step and length that the library settled on."""
+    kappa, step = float(path.problem.kappa), float(path.problem.step)
+    return partial(numpy_loop, X, y, kappa, step, round(path.t[-1] / step), path.problem.loss)
+
+
+def _require_near(X, flow_path, coef):
+    require_close(X @ flow_path[-1].coef, X @ coef, 0.03, "fits")
+
+
+def iteration(X, y, threads, **options):
+    ours = partial(sparsepath.lb_path, X, y, n_threads=threads, **options)
+    path = ours()
+    peer = Peer(
+        "NumPy loop",
+        _loop_like(path, X, y),
+        lambda ours, theirs: require_same_fit(X, ours[-1].coef, theirs),
+    )
+    iterations = path.t[-1] / path.problem.step
+    return Contest(ours, [peer], X, multiply_adds=2 * iterations * X.size)
+
+
+def flow(X, y, threads, *, kappa, t_max):
+    """The flow beside our own iteration, which approaches it at first order in the step."""
+    options = {"kappa": kappa, "t_max": t_max, "n_threads": threads}
+    peer = Peer(
+        "lb_path",
+        partial(sparsepath.lb_path, X, y, **options),
+        lambda ours, theirs: _require_near(X, ours, theirs[-1].coef),
+    )
+    return Contest(partial(sparsepath.linearized_iss_path, X, y, **options), [peer], X)
+
+
+def flow_against_loop(X, y, threads, **options):
+    """The flow over the stretch that `lb_path` covers with `options`, which the loop nears."""
+    path = sparsepath.lb_path(X, y, **options)
+    options = {"kappa": path.problem.kappa, "t_max": path.t[-1], "n_threads": threads}
+    peer = Peer("NumPy loop", _loop_like(path, X, y), partial(_require_near, X))
+    return Contest(partial(sparsepath.linearized_iss_path, X, y, **options), [peer], X)
