@@ -6,6 +6,7 @@ import numpy as np
 from examples import photograph
 
 import sparsepath
+from sparsepath import designs
 
 from . import problems
 from .agreement import require_same_codes
@@ -27,9 +28,15 @@ def row_major_signals(threads):
 
 
 def masked(threads):
-    X, Y = problems.batch(64, 256, 8, 50_000)
-    mask = np.asfortranarray(np.random.default_rng(2).random(Y.shape) < 0.7)
-    return pursuit.batch(X, Y, 8, threads, mask=mask)
+    """`spams.ompMask` is right only if every column has norm 1 on every signal's observed rows.
+
+    So the atoms are signs, and each signal has the same number of observed entries.
+    """
+    observed = 45
+    X = designs.rademacher(64, 256, 0, seed=0).X / np.sqrt(observed)
+    Y = problems.signals(X, 50_000, 8)
+    ranks = np.random.default_rng(2).random(Y.shape).argsort(axis=0)
+    return pursuit.batch(X, Y, 8, threads, mask=np.asfortranarray(ranks < observed))
 
 
 def patches(threads):
