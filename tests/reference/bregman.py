@@ -1,0 +1,23 @@
+"""The linearized Bregman recursion, two products an iteration."""
+
+import numpy as np
+
+from .pursuit import group_norms
+from .scaling import Scaled
+
+
+def shrink(z, *, positive=False, groups=None):
+    if groups is not None:
+        return (z.T * (1 - 1 / np.maximum(group_norms(z, groups), 1))).T
+    return np.maximum(z - 1, 0) if positive else z - np.clip(z, -1, 1)
+
+
+def bregman(X, y, kappa, steps, *, positive=False, groups=None, **scaling):
+    """Every iterate of z += step Z'r / n, beta = kappa shrink(z), one for each of `steps`."""
+    problem = Scaled(X, y, **scaling)
+    z = np.zeros(problem.Z.shape[1])
+    betas = [z]
+    for step in steps:
+        z = z + step * problem.gradient(betas[-1])
+        betas.append(kappa * shrink(z, positive=positive, groups=groups))
+    return problem.trace(np.cumsum([0, *steps]), betas)

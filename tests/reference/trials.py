@@ -1,0 +1,163 @@
+"""A random call of a random solver, determined by one seed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import hostile
+from .storage import STORAGE
+
+
+def whole_numbers(rng, n, p):
+    return rng.integers(-2, 3, (n, p)).astype(float)
+
+
+def signs(rng, n, p):
+    return rng.choice([-1.0, 1.0], (n, p))
+
+
+def indicators(rng, n, p):
+    return 1.0 * (rng.random((n, p)) < 0.3)
+
+
+def copies(rng, n, p):
+    """Repeated and negated columns, and zero ones."""
+    originals = hostile.gaussian(rng, n, 1 + p // 2)
+    return originals[:, rng.integers(1 + p // 2, size=p)] * rng.choice([-1, 0, 1, 1, 2], p)
+
+
+def repeated_rows(rng, n, p):
+    return hostile.gaussian(rng, 1 + n // 2, p)[rng.integers(1 + n // 2, size=n)]
+
+
+def deficient(rng, n, p):
+    rank = 1 + min(n, p) // 2
+    return whole_numbers(rng, n, rank) @ whole_numbers(rng, rank, p)
+
+
+DESIGNS = hostile.DESIGNS | {
+    make.__name__: make
+    for make in (whole_numbers, signs, indicators, copies, repeated_rows, deficient)
+}
+SOLVERS = ["omp", "batch", "omp_gram", "omp_path", "iss_path", "lasso_path", "lb_path"]
+SOLVERS += ["linearized_iss_path"]
+VARIANTS = {
+    "omp": ["positive", "ols", "groups", "loss", "complex", "mask"],
+    "batch": ["positive", "ols", "groups", "joint", "complex", "mask"],
+    "omp_gram": ["ols"],
+    "omp_path": ["positive", "ols", "groups", "loss", "complex"],
+    "lb_path": ["positive", "groups", "loss"],
+}
+
+
+@dataclass
+class Trial:
+    """`X` and `y` are plain arrays; the solver is given `X` in the form `storage`."""
+
+    solver: str
+    design: str
+    storage: str
+    X: np.ndarray
+    y: np.ndarray
+    options: dict
+
+    def __str__(self):
+        options = {name: "..." if np.ndim(v) else v for name, v in self.options.items()}
+        data = f"{self.design} {self.X.shape} {self.X.dtype} {self.storage}"
+        return f"{self.solver}, {data}, y {self.y.shape}, {options}"
+
+
+def pick(rng, choices):
+    return list(choices)[rng.integers(len(choices))]
+
+
+def draw_shape(rng, solver):
+    """Mostly tiny, where degenerate cases abound; now and then large enough for screening."""
+    size = rng.random()
+    if size < 0.01 and solver != "omp_gram":
+        return rng.integers(100, 200), rng.integers(1500, 3000)
+    if size < 0.02:
+        return rng.integers(1000, 2500), rng.integers(20, 100)
+    return rng.integers(1, (9, 11) if size < 0.6 else (30, 50))
+
+
+def draw_signal(rng, X):
+    kind = rng.random()
+    if kind < 0.25:
+        return rng.integers(-3, 4, len(X)).astype(float)
+    if kind < 0.4:
+        return X @ (rng.integers(-2, 3, X.shape[1]) * (rng.random(X.shape[1]) < 3 / X.shape[1]))
+    return hostile.planted(rng, X, rng.integers(1, 8), pick(rng, [0, 1e-6, 0.1, 1]))
+
+
+def draw_scaling(rng, solver, n, p):
+    options = {"normalize": bool(rng.random() < 0.6)}
+    if solver != "omp_gram":
+        options["fit_intercept"] = bool(rng.random() < 0.4)
+        if rng.random() < 0.25:
+            weights = rng.integers(0, 4, n) * pick(rng, [1.0, rng.uniform(0.1, 2, n)])
+            weights[0] += 1
+            options["sample_weight"] = weights
+    columns = rng.permutation(p)
+    if rng.random() < 0.2:
+        options["include"] = columns[: rng.integers(1, 3)].tolist()
+    if rng.random() < 0.2:
+        options["exclude"] = columns[2 : 3 + p // 3].tolist()
+    return options
+
+
+def draw_limits(rng, solver, X, y, options):
+    size, limits = float(np.abs(y).max()), {}
+    if solver in ("omp", "batch", "omp_gram") or rng.random() < 0.3 or X.size > 2000:
+        most = min(*X.shape, 30) + 2
+        limits["n_nonzero_coefs"] = len(options.get("include", [])) + int(rng.integers(most))
+    if rng.random() < 0.15:
+        limits["max_residual_norm"] = size * 10 ** rng.uniform(-3, 0.5)
+    if rng.random() < 0.1 and "loss" not in options:
+        limits["noise_std"] = size * 10 ** rng.uniform(-3, -0.5)
+    if solver == "lb_path":
+        limits["max_steps"] = int(rng.integers(1, 300 if X.size > 2000 else 3000))
+    elif solver.endswith("path") and rng.random() < 0.15:
+        limits["max_steps"] = int(rng.integers(12))
+    return limits
+
+
+def draw(seed):
+    rng = np.random.default_rng(seed)
+    solver, design = pick(rng, SOLVERS), pick(rng, DESIGNS)
+    variant = pick(rng, VARIANTS.get(solver, ["positive"])) if rng.random() < 0.5 else None
+    n, p = draw_shape(rng, solver)
+    X = DESIGNS[design](rng, n, p)
+    if variant == "complex":
+        X = X + 1j * DESIGNS[design](rng, n, p)
+    y = draw_signal(rng, X)
+    if solver == "batch":
+        y = np.column_stack([y, *(draw_signal(rng, X) for _ in range(pick(rng, [0, 1, 2, 9])))])
+
+    single = rng.random() < 0.2
+    if rng.random() < 0.25:
+        x_scale, y_scale = 10 ** rng.uniform(-1, 1, 2)
+        decades = 6 if single else 70
+        X, y = X * x_scale**decades, y * y_scale**decades
+    if single:
+        X, y = (a.astype(np.complex64 if np.iscomplexobj(a) else np.float32) for a in (X, y))
+
+    options = draw_scaling(rng, solver, n, p)
+    if variant in ("positive", "joint"):
+        options[variant] = True
+    if variant == "ols":
+        options["rule"] = "ols"
+    if variant == "mask":
+        options["mask"] = rng.random(y.shape) < 0.75
+    if variant == "groups" or (variant in ("loss", "joint", "complex") and rng.random() < 0.2):
+        options["groups"] = rng.integers(1 + p // 2, size=p)
+    if variant == "loss" and n >= 4:
+        classes = int(rng.integers(2, 5))
+        y = np.argsort(np.argsort(y + np.abs(y).max() * rng.standard_normal(n))) * classes // n
+        options["loss"] = "logistic" if classes == 2 else "multinomial"
+        options["sample_weight"] = pick(rng, [None, 1.0 + rng.integers(3, size=n)])
+    options |= draw_limits(rng, solver, X, y, options)
+
+    dense_only = solver == "omp_gram" or variant == "mask" or rng.random() < 0.5
+    storage = pick(rng, ["row_major", "column_major"] if dense_only else STORAGE)
+    return Trial(solver, design, storage, X, y, options)
