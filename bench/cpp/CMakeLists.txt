@@ -1,0 +1,8 @@
+find_package(benchmark REQUIRED)
+
+# The core is header-only, so one translation unit compiles it once.
+add_executable(sparsepath_benchmarks kernels.cpp solvers.cpp)
+set_target_properties(sparsepath_benchmarks PROPERTIES UNITY_BUILD ON)
+target_include_directories(sparsepath_benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/tests/cpp)
+target_link_libraries(sparsepath_benchmarks PRIVATE
+  sparsepath::sparsepath sparsepath_warnings benchmark::benchmark_main)
