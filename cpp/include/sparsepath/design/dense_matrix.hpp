@@ -1,0 +1,167 @@
+// A view of a dense float or double matrix, row-major or column-major. Arithmetic is in double.
+#pragma once
+
+#include "sparsepath/design/matrix.hpp"
+#include "sparsepath/linalg/products.hpp"
+
+namespace sparsepath {
+
+template <class T>
+class DenseMatrix final : public Matrix {
+ public:
+  // `stride` separates the contiguous lines: rows if `row_major`, else columns.
+  DenseMatrix(const T* data, Index rows, Index cols, bool row_major, Index stride,
+              bool may_copy = true)
+      : Matrix(rows, cols,
+               {Storage::kDense, std::numeric_limits<T>::epsilon(), 1, row_major, may_copy, true}),
+        lines_{data, stride} {}
+
+  // Views an Eigen matrix, map or block, which must outlive this object.
+  template <class Derived>
+  explicit DenseMatrix(const Eigen::DenseBase<Derived>& X)
+      : DenseMatrix(X.derived().data(), X.rows(), X.cols(), Derived::IsRowMajor,
+                    X.derived().outerStride()) {
+    require(X.derived().innerStride() == 1, "the rows or the columns of X must be contiguous");
+  }
+  template <class Derived>
+  explicit DenseMatrix(Eigen::PlainObjectBase<Derived>&&) = delete;
+
+  // One pass, about the heaviest row's entries so that a large offset does not cancel.
+  Moments moments(const VectorXd& weights, bool centre, Runtime& runtime) const override {
+    Moments moments{VectorXd::Zero(cols()), VectorXd(cols())};
+    if (centre) {
+      Index heaviest = 0;
+      weights.maxCoeff(&heaviest);
+      for (Index j = 0; j < cols(); ++j) moments.mean[j] = entry(heaviest, j);
+    }
+    const MatrixXd twice = weights.replicate<1, 2>();
+    MatrixXd sums(cols(), 2);
+    Scratch scratch;
+    product<true>(true, twice, moments.mean, sums, scratch, runtime);
+    const double total = weights.sum();
+    moments.norm = sums.col(1);
+    if (centre) {
+      moments.mean += sums.col(0) / total;
+      moments.norm -= sums.col(0).cwiseAbs2() / total;
+    }
+    Indices doubtful;
+    for (Index j = 0; j < cols(); ++j) {
+      if (!is_safe_square(sums(j, 1)) || moments.norm[j] < sums(j, 1) / 16) doubtful.push_back(j);
+    }
+    moments.norm = moments.norm.cwiseSqrt();
+    measure_carefully(doubtful, weights, centre, moments, runtime);
+    return moments;
+  }
+
+  void read(Index first_row, Index first_col, Block out) const override {
+    if (traits().row_major) return transpose(lines_.from(first_col, first_row), out);
+    for (Index j = 0; j < out.cols(); ++j) {
+      std::copy_n(&lines_(first_row, first_col + j), out.rows(), &out(0, j));
+    }
+  }
+
+  void correlate(const ConstBlock& vectors, const VectorXd& shift, Block out, Scratch& scratch,
+                 Runtime& runtime) const override {
+    product<false>(true, vectors, shift, out, scratch, runtime);
+  }
+  void multiply(const ConstBlock& coefs, const VectorXd& shift, Block out, Scratch& scratch,
+                Runtime& runtime) const override {
+    product<false>(false, coefs, shift, out, scratch, runtime);
+  }
+
+ private:
+  struct ShiftedColumn {
+    const T* data;
+    double shift;
+    template <class V>
+    SPARSEPATH_INLINE V at(Index i) const {
+      return simd::load<V>(data + i) - shift;
+    }
+  };
+  struct ShiftedRow {
+    const T* data;
+    const double* shift;
+    template <class V>
+    SPARSEPATH_INLINE V at(Index j) const {
+      return simd::load<V>(data + j) - simd::load<V>(shift + j);
+    }
+  };
+
+  double entry(Index i, Index j) const { return traits().row_major ? lines_(j, i) : lines_(i, j); }
+
+  // X'in if `transposed`, else X in. Each is dots in one layout and combinations in the other.
+  template <bool kSquares>
+  void product(bool transposed, const ConstBlock& in, const VectorXd& shift, Block out,
+               Scratch& scratch, Runtime& runtime) const {
+    const auto column = [lines = lines_, means = shift.data()](Index j, Index i) {
+      return ShiftedColumn{&lines(i, j), means[j]};
+    };
+    const auto row = [lines = lines_, means = shift.data()](Index i, Index j) {
+      return ShiftedRow{&lines(j, i), means + j};
+    };
+    // With few outputs, the sums themselves are cut so that there is work to share.
+    const Index tasks = std::max<Index>(1, in.rows() * out.rows() / detail::kTaskEntries);
+    const auto runs = [&](Index across) {
+      return std::min(tasks, std::max<Index>(1, 16 / across));
+    };
+    const Index strip = in.cols() <= 4 ? 2048 : 512;
+    const Index dot_runs = runs(ceil_div(out.rows(), 32));
+    const Index line_runs = runs(ceil_div(out.rows(), strip));
+    if (transposed && traits().row_major) {
+      threaded_combinations<kSquares>(row, in, out, strip, line_runs, scratch, runtime);
+    } else if (transposed) {
+      threaded_dots<kSquares>(column, in, out, dot_runs, scratch, runtime);
+    } else if (traits().row_major) {
+      threaded_dots(row, in, out, dot_runs, scratch, runtime);
+    } else {
+      threaded_combinations(column, in, out, strip, line_runs, scratch, runtime);
+    }
+  }
+
+  void measure_carefully(const Indices& columns, const VectorXd& weights, bool centre,
+                         Moments& moments, Runtime& runtime) const {
+    if (columns.empty()) return;
+    const VectorXd roots = weights.cwiseSqrt();
+    const double total = weights.sum();
+    std::vector<Scratch> scratch(runtime.threads());
+    const auto cost = static_cast<double>(length(columns) * rows());
+    runtime.for_each(length(columns), cost, [&](Index k, int worker) {
+      auto values = scratch[worker].vector(rows());
+      read(0, columns[k], values);
+      if (centre) moments.mean[columns[k]] = subtract_mean(values, weights, total);
+      values.array() *= roots.array();
+      moments.norm[columns[k]] = safe_norm(values);
+    });
+  }
+
+  // out(i, j) = from(j, i), in square blocks that are turned in registers.
+  static void transpose(Panel<const T> from, Block out) {
+    using V = simd::Pack<double>;
+    constexpr Index kSide = simd::kLanes<double>;
+    const Panel<double> to = writing(out);
+    const Index rows = out.rows(), cols = out.cols();
+    const Index whole_rows = rows / kSide * kSide, whole_cols = cols / kSide * kSide;
+    for (Index i = 0; i < whole_rows && whole_cols > 0; i += kSide) {
+      const Index ahead = std::min(i + 8, whole_rows - kSide);
+      for (Index j = 0; j < whole_cols; j += kSide) {
+        V block[kSide];
+        SPARSEPATH_UNROLL for (Index k = 0; k < kSide; ++k) {
+          __builtin_prefetch(&from(j, ahead + k));
+          block[k] = simd::load<V>(&from(j, i + k));
+        }
+        simd::transpose(block);
+        SPARSEPATH_UNROLL for (Index k = 0; k < kSide; ++k) simd::store(&to(i, j + k), block[k]);
+      }
+    }
+    for (Index i = whole_cols == cols ? whole_rows : 0; i < rows; ++i) {
+      for (Index j = i < whole_rows ? whole_cols : 0; j < cols; ++j) to(i, j) = from(j, i);
+    }
+  }
+
+  Panel<const T> lines_;  // (position in line, line)
+};
+
+template <class Derived>
+DenseMatrix(const Eigen::DenseBase<Derived>&) -> DenseMatrix<typename Derived::Scalar>;
+
+}  // namespace sparsepath

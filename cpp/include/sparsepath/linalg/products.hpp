@@ -1,0 +1,82 @@
+// The kernels over whole matrices: cut into cache-sized tasks by shape alone, and shared out.
+// `line(l, i)` gives line l from its entry i on.
+#pragma once
+
+#include "sparsepath/linalg/kernels.hpp"
+#include "sparsepath/runtime/runtime.hpp"
+
+namespace sparsepath {
+
+namespace detail {
+
+// out (outputs by m) is a sum over `terms`. Calls tile(first output, outputs, first term, terms,
+// where to write); if the terms are cut into several runs, their partial sums are added in order.
+template <class Tile>
+void sum_in_tiles(Index terms, Index term_runs, Index output_run, Block out, Scratch& scratch,
+                  Runtime& runtime, const Tile& tile) {
+  const Index outputs = out.rows(), m = out.cols();
+  if (outputs == 0) return;
+  if (terms == 0) return static_cast<void>(out.setZero());
+  const Index term_run = round_up(ceil_div(terms, term_runs), 8);
+  const Index runs = ceil_div(terms, term_run), across = ceil_div(outputs, output_run);
+  const Index stride = round_up(outputs, 8);
+  auto partial = scratch.matrix(stride, (runs - 1) * m);
+  const double cost = static_cast<double>(terms) * static_cast<double>(outputs * (m + 3)) / 4;
+  runtime.for_each(runs * across, cost, [&](Index task, int /*worker*/) {
+    const Index run = task / across, first = task % across * output_run;
+    const Panel<double> to =
+        run == 0 ? writing(out) : Panel<double>{&partial(0, (run - 1) * m), stride};
+    tile(first, std::min(output_run, outputs - first), run * term_run,
+         std::min(term_run, terms - run * term_run), to.from(first, 0));
+  });
+  for (Index run = 1; run < runs; ++run) out += partial.block(0, (run - 1) * m, outputs, m);
+}
+
+inline constexpr Index kTaskEntries = Index{1} << 17;
+inline constexpr Index kSmallEntries = Index{1} << 15;  // not worth cutting at all
+
+}  // namespace detail
+
+// out(l, v) = line l . vectors(:, v). `row_runs` cuts the lines lengthwise.
+template <bool kSquares = false, class Lines>
+void threaded_dots(const Lines& line, const ConstBlock& vectors, Block out, Index row_runs,
+                   Scratch& scratch, Runtime& runtime) {
+  const Index size = vectors.rows(), m = vectors.cols();
+  // A stretch of all the vectors has to stay in cache while the lines pass.
+  const Index stretch = m <= 4 ? 8192 : 1024;
+  const Index lines_per_task =
+      round_up(std::max<Index>(32, detail::kTaskEntries * row_runs / std::max<Index>(size, 1)), 8);
+  detail::sum_in_tiles(
+      size, row_runs, lines_per_task, out, scratch, runtime,
+      [&](Index first, Index count, Index first_row, Index rows, Panel<double> to) {
+        for (Index i = 0; i < rows; i += stretch) {
+          const Index row = first_row + i;
+          dots<kSquares>([&](Index l) { return line(first + l, row); }, count,
+                         std::min(stretch, rows - i), reading(vectors).from(row, 0), m, to,
+                         i == 0 ? Write::kAssign : Write::kAdd);
+        }
+      });
+}
+
+// out(:, v) = sum_l line l weights(l, v), in tasks of `entries_per_task` entries of each line.
+// `line_runs` cuts the set of lines.
+template <bool kSquares = false, class Lines>
+void threaded_combinations(const Lines& line, const ConstBlock& weights, Block out,
+                           Index entries_per_task, Index line_runs, Scratch& scratch,
+                           Runtime& runtime) {
+  const Index m = weights.cols();
+  // Few enough lines at once for the prefetcher to follow, unless arithmetic is the limit.
+  const Index bundle = m > 4 || weights.rows() * out.rows() <= detail::kSmallEntries ? 32 : 8;
+  detail::sum_in_tiles(
+      weights.rows(), line_runs, entries_per_task, out, scratch, runtime,
+      [&](Index first, Index size, Index first_line, Index count, Panel<double> to) {
+        for (Index k = 0; k < count; k += bundle) {
+          const Index start = first_line + k;
+          combinations<kSquares>([&](Index l) { return line(start + l, first); },
+                                 std::min(bundle, count - k), size, reading(weights).from(start, 0),
+                                 m, to, k == 0 ? Write::kAssign : Write::kAdd);
+        }
+      });
+}
+
+}  // namespace sparsepath

@@ -1,0 +1,250 @@
+// Least squares on a changing set S of columns: b = argmin |y - U_S b|, and r = y - U_S b.
+//
+// A Cholesky factor of U_S'U_S gives b. Alone it would lose twice the digits that the problem
+// does, so a pivot that cancels comes from the explicitly projected column instead, and a
+// delicate solution is refined against the true residual.
+#pragma once
+
+#include "sparsepath/linalg/cholesky.hpp"
+#include "sparsepath/model/problem.hpp"
+
+namespace sparsepath {
+
+class LeastSquares {
+ public:
+  explicit LeastSquares(Problem& problem)
+      : problem_(&problem),
+        factor_(problem.outputs()),
+        coefs_(16, problem.outputs()),
+        small_(16, std::max<Index>(3, problem.outputs())),
+        residual_(problem.rows(), problem.outputs()),
+        long_(problem.rows(), problem.outputs() + 1) {
+    columns_.reserve(16);
+  }
+
+  const Indices& columns() const { return columns_; }
+  Index size() const { return length(columns_); }
+
+  // Adds a column, unless it depends on the others to within rounding.
+  bool append(Index column) {
+    const double pivot = measure(column, false);
+    if (pivot == 0) return false;
+    const Index k = size();
+    const auto row = small_.col(0).head(k);
+    factor_.append(row, pivot);
+    for (Index v = 0; v < coefs_.cols(); ++v) {
+      auto carried = factor_.carried().col(v);
+      const double known = projected_ ? 0 : row.dot(carried.head(k));
+      carried[k] = (long_.col(0).dot(problem_->y().col(v)) - known) / pivot;
+    }
+    columns_.push_back(column);
+    smallest_pivot_ = std::min(smallest_pivot_, pivot);
+    state_ = State::kFactored;
+    return true;
+  }
+
+  // The column's part outside the span of S. Zero if it depends on S.
+  auto remainder(Index column) {
+    if (measure(column, true) == 0) long_.col(0).setZero();
+    return long_.col(0);
+  }
+
+  // Removing a negligible column leaves an exact fit exact.
+  void remove(Index position, bool negligible = false) {
+    factor_.remove(position);
+    columns_.erase(columns_.begin() + position);
+    shrunk(negligible);
+  }
+  void truncate(Index size) {
+    factor_.truncate(size);
+    columns_.resize(size);
+    shrunk(false);
+  }
+
+  // Refinement, which residual() may do, changes the coefficients by their rounding error.
+  auto coefs() {
+    if (state_ == State::kFactored) solve();
+    if (delicate()) refresh();
+    return coefs_.topRows(size());
+  }
+  const MatrixXd& residual() {
+    refresh();
+    return residual_;
+  }
+  double residual_norm() {
+    refresh();
+    return residual_norm_;
+  }
+  bool fresh() const { return state_ >= State::kFresh; }
+  bool exact_fit() {
+    refresh();
+    return exact_;
+  }
+
+  // Correlations that differ by less than this are tied, and one below floor() is zero.
+  double rounding() const {
+    const double y_norm = problem_->scale().norm;
+    return problem_->rounding() * (y_norm + std::min(coef_norm_, kLargeCoefs * y_norm));
+  }
+  double floor() const {
+    return 2 * rounding() + problem_->original().matrix().traits().epsilon * residual_norm_;
+  }
+
+  // Whether leaving this column out would change the fit by no more than rounding. That change is
+  // |b_i| times the column's distance from the others, which is 1 / |L^-1 e_i|.
+  bool negligible(Index position) {
+    const double level = exact_ ? noise_ : rounding();
+    const double size =
+        coefs_.cols() == 1 ? std::abs(coefs_(position, 0)) : coefs_.row(position).norm();
+    if (size * smallest_pivot_ > 16 * level) return false;
+    auto unit = small_.col(0).head(this->size());
+    unit.setUnit(position);
+    factor_.forward(unit);
+    return size <= level * unit.norm();
+  }
+
+  // Refines the solution even if it is not delicate.
+  void polish() {
+    refresh();
+    if (state_ != State::kRefined) refine();
+  }
+
+  // Writes the model out, refitted without its negligible columns.
+  void write(Point& point) {
+    refresh();
+    std::optional<LeastSquares> cleaned;
+    LeastSquares* fit = this;
+    for (Index position = size() - 1; position >= 0; --position) {
+      if (!fit->negligible(position)) continue;
+      if (!cleaned) fit = &cleaned.emplace(*this);
+      fit->remove(position, true);
+      fit->coefs();
+    }
+    const double norm = fit->residual_norm();
+    problem_->write(fit->columns_, fit->coefs(), norm, point);
+  }
+
+ private:
+  enum class State : std::uint8_t { kFactored, kSolved, kFresh, kRefined };
+  static constexpr double kLargeCoefs = 30, kSmallPivot = 1e-2, kSmallResidual = 1e-6;
+
+  bool delicate() const {
+    return smallest_pivot_ < kSmallPivot || coef_norm_ > kLargeCoefs * problem_->scale().norm;
+  }
+
+  // The column's distance from the span, or 0 if that is rounding. Leaves its row of the factor in
+  // small_, and in long_ the column or, if projected_, its remainder.
+  double measure(Index column, bool project) {
+    const Index k = size();
+    if (k >= problem_->rows()) return 0;
+    grow(small_, k + 1, small_.cols());
+    auto values = long_.col(0);
+    auto row = small_.col(0).head(k), expansion = small_.col(1).head(k);
+    problem_->read(column, values);
+    problem_->correlate(columns_, values, row);
+    factor_.forward(row);
+    const double squared_norm = values.squaredNorm(),
+                 squared_pivot = squared_norm - row.squaredNorm();
+    double spread = 1;  // cancellation costs about epsilon times this in the squared pivot
+    if (project || delicate() || squared_pivot < 1e-2 * squared_norm) {
+      expansion = row;
+      factor_.backward(expansion);
+      spread += expansion.squaredNorm();
+    }
+    projected_ = project || squared_pivot < 1e-6 * spread;
+    const double pivot = projected_ ? project_explicitly() : std::sqrt(squared_pivot);
+    return pivot > 2 * problem_->column_noise(column) * std::sqrt(spread) ? pivot : 0;
+  }
+
+  double project_explicitly() {
+    const Index k = size();
+    auto values = long_.col(0), fitted = long_.col(1);
+    auto row = small_.col(0).head(k), step = small_.col(1).head(k);
+    for (int round = 0; round < 4; ++round) {
+      problem_->combine(columns_, step, fitted);
+      values -= fitted;
+      problem_->project(values);
+      problem_->correlate(columns_, values, step);
+      factor_.forward(step);
+      const double inside = step.norm(), distance = values.norm();
+      row += step;
+      if (distance <= kEpsilon) return 0;
+      if (inside <= (round == 3 ? 1e-2 : 1e-9) * distance) return distance;
+      factor_.backward(step);
+    }
+    return 0;  // the factor is too ill-conditioned to tell the column from the span
+  }
+
+  void shrunk(bool still_exact) {
+    smallest_pivot_ = 1;
+    for (Index k = 0; k < size(); ++k)
+      smallest_pivot_ = std::min(smallest_pivot_, factor_.pivot(k));
+    exact_ = exact_ && still_exact;
+    state_ = State::kFactored;
+  }
+
+  void solve() {
+    grow(coefs_, size(), coefs_.cols());
+    auto coefs = coefs_.topRows(size());
+    coefs = factor_.carried();
+    factor_.backward(coefs);
+    coef_norm_ = size() > 0 ? coefs.norm() : 0;
+    state_ = State::kSolved;
+  }
+
+  void refresh() {
+    if (fresh()) return;
+    if (state_ == State::kFactored) solve();
+    problem_->combine(columns_, coefs_.topRows(size()), residual_);
+    residual_ = problem_->y() - residual_;
+    residual_norm_ = residual_.norm();
+    state_ = State::kFresh;
+    const ResponseScale& scale = problem_->scale();
+    if (delicate() || residual_norm_ < kSmallResidual * scale.norm) refine();
+    double squared_size = scale.raw_norm * scale.raw_norm;
+    if (problem_->original().centred()) {
+      for (Index k = 0; k < size(); ++k) {
+        const double magnification = problem_->original().magnification(columns_[k]);
+        squared_size += coefs_.row(k).squaredNorm() * magnification * magnification;
+      }
+    } else {
+      squared_size += coef_norm_ * coef_norm_;
+    }
+    noise_ = data_noise(problem_->model().response_epsilon, size(), squared_size) +
+             rounding() * problem_->amplification();
+    exact_ = exact_ || residual_norm_ <= noise_;
+  }
+
+  // Updating r instead of recomputing it makes it orthogonal to S to its own precision, not y's.
+  void refine() {
+    state_ = State::kRefined;
+    auto step = small_.topLeftCorner(size(), coefs_.cols());
+    auto fitted = long_.rightCols(coefs_.cols());
+    double previous = kInfinity;
+    for (int round = 0; round < 4 && size() > 0; ++round) {
+      problem_->project(residual_);
+      problem_->correlate(columns_, residual_, step);
+      factor_.forward(step);
+      const double inside = step.norm();
+      if (!(inside < previous / 2)) break;
+      factor_.carried() += step;
+      factor_.backward(step);
+      coefs_.topRows(size()) += step;
+      problem_->combine(columns_, step, fitted);
+      residual_ -= fitted;
+      if (inside <= 1e3 * kEpsilon * problem_->scale().norm) break;
+      previous = inside;
+    }
+    residual_norm_ = residual_.norm();
+  }
+
+  Problem* problem_;
+  Cholesky factor_;
+  Indices columns_;
+  MatrixXd coefs_, small_, residual_, long_;
+  double residual_norm_ = 0, coef_norm_ = 0, smallest_pivot_ = 1, noise_ = 0;
+  State state_ = State::kFactored;
+  bool exact_ = false, projected_ = false;
+};
+
+}  // namespace sparsepath

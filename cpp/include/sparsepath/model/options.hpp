@@ -1,0 +1,93 @@
+// What a caller may ask of a solve. All values are in the caller's units.
+#pragma once
+
+#include <cmath>
+#include <optional>
+
+#include "sparsepath/runtime/memory.hpp"
+
+namespace sparsepath {
+
+enum class StopReason : std::uint8_t {
+  kNonzeroCoefs,
+  kMaxResidualNorm,
+  kNoiseStd,
+  kTMax,
+  kMaxSteps,
+  kTimes,
+  kExactFit,
+  kNoCorrelation,
+  kPrecision,
+  kSeparable,
+};
+
+// Stopping rules. The first one reached wins.
+struct Limits {
+  std::optional<Index> n_nonzero_coefs;     // included columns count
+  std::optional<double> max_residual_norm;  // stop once |r| <= this
+  std::optional<double> noise_std;          // stop once |X'r|_inf <= 2 this max|x_j| sqrt(log p)
+  std::optional<double> t_max;
+  std::optional<Index> max_steps;
+
+  void check() const {
+    require(n_nonzero_coefs.value_or(0) >= 0, "n_nonzero_coefs must be at least 0");
+    require(max_residual_norm.value_or(0) >= 0, "max_residual_norm must be at least 0");
+    require(noise_std.value_or(0) >= 0, "noise_std must be at least 0");
+    require(t_max.value_or(0) >= 0, "t_max must be at least 0");
+    require(max_steps.value_or(0) >= 0, "max_steps must be at least 0");
+  }
+};
+
+// With a loss other than squared, y holds class numbers 0, 1, ...
+enum class Loss : std::uint8_t { kSquared, kLogistic, kMultinomial };
+
+// Which models are allowed, and how they are scored.
+struct Model {
+  Indices include;  // always in, with either sign and no penalty
+  Indices exclude;  // never in
+  bool positive = false;
+  Indices groups;  // a label 0, 1, ... for each column, or empty
+  Loss loss = Loss::kSquared;
+  double response_epsilon = kEpsilon;  // the precision that y was stored in
+};
+
+enum class Rule : std::uint8_t {
+  kOmp,  // the column most correlated with the residual
+  kOls,  // the column that lowers the residual most
+};
+
+// Limits in the units of a standardised problem, with absent ones out of reach.
+struct Thresholds {
+  static constexpr Index kNever = std::numeric_limits<Index>::max();
+
+  Thresholds(const Limits& limits, double response_unit, Index features)
+      : nonzeros(limits.n_nonzero_coefs.value_or(kNever)),
+        steps(limits.max_steps.value_or(kNever)),
+        residual(limits.max_residual_norm
+                     ? *limits.max_residual_norm / response_unit * (1 + 4 * kEpsilon)
+                     : -1),
+        correlation(limits.noise_std ? 2 * *limits.noise_std / response_unit *
+                                           std::sqrt(std::log(static_cast<double>(features)))
+                                     : -1),
+        time(limits.t_max.value_or(kInfinity)) {
+    limits.check();
+  }
+
+  // The rules that need nothing but the point itself.
+  std::optional<StopReason> reached(Index size, double residual_norm) const {
+    if (residual_norm <= residual) return StopReason::kMaxResidualNorm;
+    if (size >= nonzeros) return StopReason::kNonzeroCoefs;
+    return std::nullopt;
+  }
+  bool has_noise_rule() const { return correlation >= 0; }
+  // With nothing left to correlate, the noise rule holds too, and an option is named first.
+  StopReason natural_end(bool exact_fit) const {
+    if (has_noise_rule()) return StopReason::kNoiseStd;
+    return exact_fit ? StopReason::kExactFit : StopReason::kNoCorrelation;
+  }
+
+  Index nonzeros, steps;
+  double residual, correlation, time;
+};
+
+}  // namespace sparsepath

@@ -1,0 +1,240 @@
+// One solve's data in standard form: unit columns U with gains, and y of norm near 1, with the
+// intercept and the included columns projected out of both. Solvers work with coefficients b of U
+// and come back here to turn them into the caller's units.
+//
+// The caller's time t is time_unit() times shorter than the time in which the dual of column j is
+// gain_j u_j'w, with w' = r.
+#pragma once
+
+#include "sparsepath/design/column_store.hpp"
+#include "sparsepath/design/compression.hpp"
+#include "sparsepath/design/response.hpp"
+#include "sparsepath/model/projection.hpp"
+#include "sparsepath/model/results.hpp"
+
+namespace sparsepath {
+
+class Problem {
+ public:
+  // The design, the model and the runtime must outlive the problem.
+  Problem(const Design& design, const ConstBlock& y, const Model& model, Runtime& runtime)
+      : original_(design),
+        model_(model),
+        runtime_(runtime),
+        original_store_(make_column_store(design, runtime)),
+        gains_(design.gains()),
+        projection_(design, squared() ? length(model.include) * design.parts() : 0),
+        rounding_(rounding_radius(design.rows())) {
+    require(y.rows() == design.rows() && y.cols() > 0, "y needs one row for each row of X");
+    require(
+        !model.positive || (squared() && model.groups.empty() && y.cols() * design.parts() == 1),
+        "positive needs one real signal, squared loss and no groups");
+    for (const Index column : expand(model.exclude)) gains_[column] = 0;
+    for (const Index column : expand(model.include)) {
+      if (gains_[column] > 0) included_.push_back(column);
+      gains_[column] = 0;
+    }
+    if (squared()) {
+      standardise_response(y);
+    } else {
+      encode_classes(y);
+    }
+  }
+  Problem(const Problem&) = delete;
+  Problem& operator=(const Problem&) = delete;
+
+  // The design that solvers sweep, which after compress() is not the caller's.
+  const Design& design() const { return compression_ ? compression_->design() : original_; }
+  const Design& original() const { return original_; }
+  const Model& model() const { return model_; }
+  Runtime& runtime() const { return runtime_; }
+  bool squared() const { return model_.loss == Loss::kSquared; }
+  Index rows() const { return y_.rows(); }
+  Index cols() const { return gains_.size(); }
+  Index outputs() const { return y_.cols(); }
+  const MatrixXd& y() const { return y_; }  // class indicators for a loss other than squared
+  const ResponseScale& scale() const { return scale_; }
+  const VectorXd& gains() const { return gains_; }  // 0 for a column that may not enter
+  const Indices& included() const { return included_; }
+  const Projection& projection() const { return projection_; }
+  // The error of a correlation, relative to the sizes that went into the residual.
+  double rounding() const { return rounding_; }
+  double amplification() const { return compression_ ? compression_->amplification() : 1; }
+  // How far rounding of its entries may have moved a unit column.
+  double column_noise(Index column) const {
+    return original_.matrix().traits().epsilon * original_.magnification(column) +
+           rounding_ * amplification();
+  }
+
+  double time_unit() const {
+    return original_.largest_scaled_norm() / original_.samples() * scale_.unit;
+  }
+  Thresholds thresholds(const Limits& limits) const {
+    require(limits.n_nonzero_coefs.value_or(Thresholds::kNever) >= length(model_.include),
+            "n_nonzero_coefs counts the included columns, so it cannot be below their number");
+    require(!limits.noise_std || (squared() && outputs() == 1 && model_.groups.empty()),
+            "noise_std needs one signal, squared loss and no groups");
+    return {limits, scale_.unit, cols() / original_.parts()};
+  }
+
+  void read(Index column, Eigen::Ref<VectorXd> out) {
+    store().read(column, out);
+    project(out);
+  }
+  // Vectors that come from here are projected already, so the columns need not be.
+  void correlate(const Indices& columns, const ConstBlock& vectors, Block out) {
+    store().correlate(columns, vectors, out);
+  }
+  void combine(const Indices& columns, const ConstBlock& coefs, Block out) {
+    store().combine(columns, coefs, out);
+    project(out);
+  }
+  void project(Block vectors) const {
+    if (!compression_) projection_.apply(vectors);
+  }
+
+  bool compressible() const {
+    return squared() && outputs() == 1 && !compression_ && Compression::applies(original_);
+  }
+  // Switches to the square equivalent, if that is accurate. Call it before a solver starts.
+  void compress() {
+    compression_ = Compression::attempt(
+        original_, gains_, [&](Block block) { projection_.apply(block); }, y_.col(0), runtime_);
+    if (!compression_) return;
+    y_ = compression_->response();
+    compressed_store_ = make_column_store(compression_->design(), runtime_);
+  }
+
+  // The model with these coefficients of U. Columns whose coefficients are all zero are left out.
+  // `constant` adds to the intercept, for losses whose solvers fit it themselves.
+  void write(const Indices& columns, const ConstBlock& coefs, double residual_norm, Point& point,
+             const double* constant = nullptr) {
+    point.support.clear();
+    point.coef.clear();
+    point.intercept.assign(y_means_.begin(), y_means_.end());
+    point.residual_norm = residual_norm * scale_.unit;
+    for (Index v = 0; constant != nullptr && v < outputs(); ++v) point.intercept[v] = constant[v];
+    if (!projection_.columns().empty()) {
+      auto fitted = fitted_.matrix(original_.rows(), outputs());
+      auto own = included_coefs_.matrix(length(projection_.columns()), outputs());
+      original_store_->combine(columns, coefs, fitted);
+      own = included_coordinates_ - projection_.basis().transpose().lazyProduct(fitted);
+      projection_.solve(own);
+      append(projection_.columns(), own, point);
+    }
+    append(columns, coefs, point);
+  }
+
+  // The change in the included columns' coefficients of U for a unit change in each of `columns`.
+  MatrixXd effect_on_included(const Indices& columns) {
+    MatrixXd overlaps(length(columns), length(projection_.columns()));
+    original_store_->correlate(columns, projection_.basis(), overlaps);
+    MatrixXd effect = -overlaps.transpose();
+    projection_.solve(effect);
+    return effect;
+  }
+  // The caller's coefficient for a unit coefficient of u_j.
+  double coefficient_unit(Index column) const {
+    return scale_.unit * original_.inverse_norms()[column];
+  }
+
+ private:
+  ColumnStore& store() { return compression_ ? *compressed_store_ : *original_store_; }
+
+  Indices expand(const Indices& features) const {
+    Indices columns;
+    const Index parts = original_.parts();
+    for (const Index feature : features) {
+      require(0 <= feature && feature < cols() / parts, "include and exclude must name columns");
+      for (Index part = 0; part < parts; ++part) columns.push_back(feature * parts + part);
+    }
+    return columns;
+  }
+
+  void standardise_response(const ConstBlock& y) {
+    y_ = y;
+    y_means_.resize(outputs() * original_.parts());
+    scale_ = standardise(original_, {y_.data(), rows(), outputs()}, y_means_.data());
+    if (included_.empty()) return;
+    VectorXd values(rows());
+    for (const Index column : included_) {
+      runtime_.poll();
+      original_.read(0, column, values);
+      projection_.include(column, values, 4 * column_noise(column));
+    }
+    included_coordinates_ = projection_.basis().transpose().lazyProduct(y_);
+    project(y_);
+    project(y_);
+  }
+
+  void encode_classes(const ConstBlock& y) {
+    const auto labels = y.col(0).array();
+    const bool binary = model_.loss == Loss::kLogistic;
+    require(y.cols() == 1 && original_.parts() == 1 && (labels == labels.floor()).all() &&
+                labels.minCoeff() >= 0 &&
+                labels.maxCoeff() < (binary ? 2 : static_cast<double>(y.rows())),
+            "this loss needs a real X and one column of class numbers 0, 1, ...");
+    const Index classes = binary ? 1 : static_cast<Index>(labels.maxCoeff()) + 1;
+    y_.resize(y.rows(), classes);
+    for (Index c = 0; c < classes; ++c) {
+      y_.col(c) = (labels == static_cast<double>(binary ? 1 : c)).cast<double>();
+    }
+    y_means_.assign(classes, 0);
+    scale_.norm = scale_.raw_norm = std::sqrt(original_.samples());
+  }
+
+  void append(const Indices& columns, const ConstBlock& coefs, Point& point) const {
+    const Index parts = original_.parts(), m = outputs();
+    double probe = 0;  // turns to NaN on overflow
+    for (Index k = 0; k < length(columns); ++k) {
+      if (coefs(k, 0) == 0 && coefs.row(k).isZero(0)) continue;
+      point.support.push_back(columns[k]);
+      for (Index v = 0; v < m; ++v) {
+        const double value = coefs(k, v) * coefficient_unit(columns[k]);
+        point.coef.push_back(value);
+        probe += value * 0;
+        for (Index part = 0; original_.centred() && part < parts; ++part) {
+          point.intercept[v * parts + part] -= value * original_.mean(columns[k], part);
+        }
+      }
+    }
+    require(probe == 0, "the coefficients overflow: rescale X or y");
+  }
+
+  const Design& original_;
+  const Model& model_;
+  Runtime& runtime_;
+  std::unique_ptr<ColumnStore> original_store_;
+  VectorXd gains_;
+  Projection projection_;
+  double rounding_;
+  Indices included_;
+  MatrixXd y_, included_coordinates_;
+  std::vector<double> y_means_;
+  ResponseScale scale_;
+  std::unique_ptr<Compression> compression_;
+  std::unique_ptr<ColumnStore> compressed_store_;
+  Scratch fitted_, included_coefs_;
+};
+
+// Runs solve(limits), a solver that takes about one step for each column it uses, compressing a
+// tall problem first if enough steps will follow to repay that. Where their number depends on the
+// data, a trial run with a budget finds out.
+template <class Solve>
+auto solve_compressed_if_long(Problem& problem, const Limits& limits, const Solve& solve) {
+  const Index break_even = problem.cols() / 6 + 4;
+  const Index most = std::min(limits.n_nonzero_coefs.value_or(Thresholds::kNever),
+                              limits.max_steps.value_or(Thresholds::kNever));
+  if (problem.compressible() && most > break_even) {
+    if (limits.max_residual_norm || limits.noise_std || limits.t_max) {
+      Limits trial = limits;
+      trial.max_steps = break_even;
+      auto result = solve(trial);
+      if (result.stop_reason != StopReason::kMaxSteps) return result;
+    }
+    problem.compress();
+  }
+  return solve(limits);
+}
+
+}  // namespace sparsepath

@@ -1,0 +1,102 @@
+// What a greedy solver asks of a loss: take in some columns, refit fully, show the new residual.
+#pragma once
+
+#include "sparsepath/model/newton_fit.hpp"
+#include "sparsepath/model/sign_constrained.hpp"
+
+namespace sparsepath {
+
+class Refit {
+ public:
+  struct Status {
+    double residual_norm;
+    double rounding;  // correlations closer than this are tied
+    double floor;     // a correlation below this is zero
+    bool exact_fit = false, separable = false;
+  };
+
+  Refit() = default;
+  Refit(const Refit&) = delete;
+  Refit& operator=(const Refit&) = delete;
+  virtual ~Refit() = default;
+
+  // Returns false, and changes nothing, if every column depends on those already in.
+  virtual bool add(const Indices& columns) = 0;
+  virtual const MatrixXd& residual() = 0;
+  virtual Status status() = 0;
+  virtual void write(Point& point) = 0;
+  // The plain least-squares fit behind this one, if that is all it is. Only it can be rewound.
+  virtual LeastSquares* plain() { return nullptr; }
+
+ protected:
+  static Status status_of(LeastSquares& fit) {
+    const double norm = fit.residual_norm();
+    return {norm, fit.rounding(), fit.floor(), fit.exact_fit()};
+  }
+  template <class Fit>
+  static bool append_any(Fit& fit, const Indices& columns) {
+    bool any = false;
+    for (const Index column : columns) any = fit.append(column) || any;
+    return any;
+  }
+};
+
+class SquaredRefit final : public Refit {
+ public:
+  explicit SquaredRefit(Problem& problem) : fit_(problem) {}
+  bool add(const Indices& columns) override { return append_any(fit_, columns); }
+  const MatrixXd& residual() override { return fit_.residual(); }
+  Status status() override { return status_of(fit_); }
+  void write(Point& point) override { fit_.write(point); }
+  LeastSquares* plain() override { return &fit_; }
+
+ private:
+  LeastSquares fit_;
+};
+
+class NonNegativeRefit final : public Refit {
+ public:
+  explicit NonNegativeRefit(Problem& problem) : fit_(problem) {}
+  bool add(const Indices& columns) override {
+    for (const Index column : columns) fit_.offer(column, 1);
+    return fit_.solve();
+  }
+  const MatrixXd& residual() override { return fit_.passive().residual(); }
+  Status status() override { return status_of(fit_.passive()); }
+  void write(Point& point) override { fit_.passive().write(point); }
+
+ private:
+  SignConstrainedFit fit_;
+};
+
+class LikelihoodRefit final : public Refit {
+ public:
+  explicit LikelihoodRefit(Problem& problem) : problem_(problem), fit_(problem) {}
+  bool add(const Indices& columns) override {
+    if (!append_any(fit_, columns)) return false;
+    fit_.refit();
+    return true;
+  }
+  const MatrixXd& residual() override { return fit_.likelihood().residual(); }
+  Status status() override {
+    const double rounding = 16 * problem_.rounding() * problem_.scale().norm;
+    return {std::sqrt(fit_.deviance()), rounding, 2 * rounding, false,
+            fit_.likelihood().separated()};
+  }
+  void write(Point& point) override {
+    write_with_constant(problem_, fit_.columns(), fit_.coefs(), fit_.constants(),
+                        std::sqrt(fit_.deviance()), point);
+  }
+
+ private:
+  Problem& problem_;
+  NewtonFit fit_;
+};
+
+inline std::unique_ptr<Refit> make_refit(Problem& problem) {
+  if (!problem.squared()) return std::make_unique<LikelihoodRefit>(problem);
+  if (problem.model().positive) return std::make_unique<NonNegativeRefit>(problem);
+  return std::make_unique<SquaredRefit>(problem);
+}
+
+}  // namespace sparsepath

@@ -1,0 +1,72 @@
+// What solvers return, in the caller's units. A model has `outputs` coefficients for each column:
+// one, or one for each class or jointly fitted signal. A complex column j appears as 2j and 2j + 1.
+#pragma once
+
+#include "sparsepath/model/options.hpp"
+#include "sparsepath/runtime/runtime.hpp"
+
+namespace sparsepath {
+
+// One model.
+struct Point {
+  Indices support;                // in order of entry
+  std::vector<double> coef;       // support by outputs, row by row
+  std::vector<double> intercept;  // one for each output; real and imaginary part if complex
+  double residual_norm = 0;       // the root of the deviance, for a loss other than squared
+
+  Index outputs() const { return support.empty() ? 1 : length(coef) / length(support); }
+
+  // The coefficients of one output as a dense vector.
+  VectorXd dense(Index features, Index output = 0) const {
+    VectorXd all = VectorXd::Zero(features);
+    for (Index k = 0; k < length(support); ++k) all[support[k]] = coef[k * outputs() + output];
+    return all;
+  }
+};
+
+struct Fit : Point {
+  Indices selected;  // every column picked, in order
+  StopReason stop_reason = StopReason::kExactFit;
+  Work work;
+};
+
+// A matrix in compressed sparse column form, with sorted rows.
+template <class T>
+struct SparseColumns {
+  std::vector<std::int64_t> starts{0};
+  std::vector<std::int32_t> rows;
+  std::vector<T> values;
+
+  void close_column() { starts.push_back(length(rows)); }
+  void truncate(Index columns) {
+    starts.resize(columns + 1);
+    rows.resize(starts.back());
+    values.resize(starts.back());
+  }
+  VectorXd dense(Index size, Index column) const {
+    VectorXd all = VectorXd::Zero(size);
+    for (auto k = starts[column]; k < starts[column + 1]; ++k) all[rows[k]] = values[k];
+    return all;
+  }
+};
+
+struct Event {
+  double time;
+  Index column;
+  bool entered;
+};
+
+struct Path {
+  std::vector<double> t;
+  SparseColumns<double> coef;  // point k is in columns k * outputs and on
+  std::vector<double> intercept, residual_norm;
+  std::vector<Event> events;
+  Indices selected;  // OMP: every column picked, in order
+  Indices picks;     // OMP: how many of them each point has
+  Index outputs = 1;
+  StopReason stop_reason = StopReason::kExactFit;
+  bool complete = false;  // the last point holds for ever
+  Work work;
+};
+
+}  // namespace sparsepath

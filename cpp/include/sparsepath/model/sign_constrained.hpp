@@ -1,0 +1,136 @@
+// min |y - U_E b| subject to sign_j b_j >= 0 on a changing set E, by Lawson and Hanson's active-set
+// method, each solve starting from the last one's solution and factor. Columns of E are "passive"
+// (in the factor, non-zero) or "resting" (at zero).
+#pragma once
+
+#include "sparsepath/model/least_squares.hpp"
+
+namespace sparsepath {
+
+class SignConstrainedFit {
+ public:
+  explicit SignConstrainedFit(Problem& problem) : problem_(problem), fit_(problem) {}
+
+  LeastSquares& passive() { return fit_; }
+  double sign(Index position) const { return members_[position].sign; }
+
+  // Adds a column to E, at zero.
+  void offer(Index column, double sign) {
+    const auto at = std::lower_bound(resting_.begin(), resting_.end(), column);
+    rests_.insert(rests_.begin() + (at - resting_.begin()), Rest{sign});
+    resting_.insert(at, column);
+  }
+
+  // Lifts a passive column's constraint, or puts it back with the column starting from zero.
+  void unconstrain(Index position) { members_[position].constrained = false; }
+  void constrain(Index position) { members_[position] = {sign(position), 0, true}; }
+
+  // Returns whether the passive set changed.
+  bool solve() {
+    for (Rest& rest : rests_) rest.refused = false;
+    bool changed = restore_feasibility();
+    // In exact arithmetic no passive set comes twice; the cap is against cycles of rounding.
+    for (Index rounds = 8 * (fit_.size() + length(resting_)) + 32; rounds > 0; --rounds) {
+      problem_.runtime().poll();
+      const Index best = steepest_resting();
+      if (best < 0) break;
+      const Index column = resting_[best], size = fit_.size();
+      if (fit_.append(column)) {
+        members_.push_back({rests_[best].sign, 0, true});
+        erase_resting(best);
+        restore_feasibility();
+      }
+      const auto back = std::lower_bound(resting_.begin(), resting_.end(), column);
+      const bool refused = back != resting_.end() && *back == column;
+      if (refused) rests_[back - resting_.begin()].refused = true;
+      changed = changed || !refused || fit_.size() != size;
+    }
+    return changed;
+  }
+
+  // After solve(): takes out of E each resting column whose correlation opposes its sign.
+  template <class Release>
+  void release_opposed(const Release& release) {
+    for (Index k = length(resting_) - 1; k >= 0; --k) {
+      if (rests_[k].pull >= -fit_.floor()) continue;
+      release(resting_[k]);
+      erase_resting(k);
+    }
+  }
+
+ private:
+  struct Member {
+    double sign;
+    double feasible;  // sign times the coefficient at the last feasible point
+    bool constrained;
+  };
+  struct Rest {
+    double sign;
+    double pull = 0;  // sign times the correlation
+    bool refused = false;
+  };
+
+  void erase_resting(Index k) {
+    resting_.erase(resting_.begin() + k);
+    rests_.erase(rests_.begin() + k);
+  }
+
+  // The resting column that most wants to leave zero, the lowest on a tie; -1 if none does.
+  Index steepest_resting() {
+    if (resting_.empty()) return -1;
+    auto correlations = scratch_.vector(length(resting_));
+    problem_.correlate(resting_, fit_.residual(), correlations);
+    Index best = -1;
+    double to_beat = fit_.floor();
+    for (Index k = 0; k < length(resting_); ++k) {
+      rests_[k].pull = fit_.exact_fit() ? 0 : rests_[k].sign * correlations[k];
+      if (rests_[k].refused || rests_[k].pull <= to_beat) continue;
+      best = k;
+      to_beat = rests_[k].pull + 2 * fit_.rounding();
+    }
+    return best;
+  }
+
+  // Walks from the last feasible point towards the unconstrained solution, resting each column
+  // that reaches zero on the way, until that solution is feasible. Returns whether any was rested.
+  bool restore_feasibility() {
+    for (bool changed = false;;) {
+      const auto coefs = fit_.coefs();
+      Index blocking = -1;
+      double share = 1;
+      for (Index k = 0; k < fit_.size(); ++k) {
+        const Member& member = members_[k];
+        const double target = member.sign * coefs(k, 0);
+        if (!member.constrained || target > 0) continue;
+        const double reach = member.feasible > 0 ? member.feasible / (member.feasible - target) : 0;
+        if (blocking < 0 || reach < share) blocking = k, share = reach;
+      }
+      for (Index k = 0; k < fit_.size(); ++k) {
+        Member& member = members_[k];
+        member.feasible += share * (member.sign * coefs(k, 0) - member.feasible);
+      }
+      for (Index k = fit_.size() - 1; blocking < 0 && k >= 0; --k) {
+        if (members_[k].constrained && fit_.negligible(k)) blocking = k;
+      }
+      if (blocking >= 0) {
+        offer(fit_.columns()[blocking], members_[blocking].sign);
+        members_.erase(members_.begin() + blocking);
+        fit_.remove(blocking, fit_.negligible(blocking));
+        changed = true;
+      } else if (fit_.fresh()) {
+        return changed;
+      } else {
+        fit_.residual();  // may refine the coefficients, so look at them again
+      }
+    }
+  }
+
+  Problem& problem_;
+  LeastSquares fit_;
+  std::vector<Member> members_;  // in the factor's order
+  Indices resting_;              // sorted
+  std::vector<Rest> rests_;
+  Scratch scratch_;
+};
+
+}  // namespace sparsepath

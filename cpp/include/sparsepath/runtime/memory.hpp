@@ -1,0 +1,98 @@
+// Basic types, and storage that is aligned, uninitialised and grows geometrically.
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+namespace sparsepath {
+
+using Index = Eigen::Index;
+using Indices = std::vector<Index>;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using ConstBlock = Eigen::Ref<const MatrixXd>;
+using Block = Eigen::Ref<MatrixXd>;
+using ConstVector = Eigen::Ref<const VectorXd>;
+
+inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+template <class Container>
+Index length(const Container& container) {
+  return static_cast<Index>(container.size());
+}
+inline constexpr Index ceil_div(Index value, Index unit) { return (value + unit - 1) / unit; }
+inline constexpr Index round_up(Index value, Index unit) { return ceil_div(value, unit) * unit; }
+
+inline void require(bool holds, const char* message) {
+  if (!holds) throw std::invalid_argument(message);
+}
+
+// Uninitialised, cache-line aligned storage.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(Index size) : size_(size) {
+    constexpr std::size_t kHugePage = std::size_t{1} << 21;
+    const std::size_t bytes = sizeof(T) * static_cast<std::size_t>(size);
+    const std::size_t alignment = bytes >= 2 * kHugePage ? kHugePage : 64;
+    std::size_t space = bytes + alignment;
+    storage_.reset(new char[space]);
+    void* start = storage_.get();
+    data_ = static_cast<T*>(std::align(alignment, bytes, start, space));
+#ifdef __linux__
+    // Faulting a large buffer in by small pages costs more than filling it.
+    if (alignment == kHugePage) madvise(data_, bytes, MADV_HUGEPAGE);
+#endif
+  }
+
+  T* data() const { return data_; }
+  Index size() const { return size_; }
+  T& operator[](Index i) const { return data_[i]; }
+
+  // Makes room for `size` entries. The contents are lost if it has to grow.
+  T* reserve(Index size) {
+    if (size > size_) *this = Buffer(std::max({size, 2 * size_, Index{32}}));
+    return data_;
+  }
+
+ private:
+  std::unique_ptr<char[]> storage_;
+  T* data_ = nullptr;
+  Index size_ = 0;
+};
+
+// A reusable temporary matrix.
+class Scratch {
+ public:
+  Eigen::Map<MatrixXd> matrix(Index rows, Index cols) {
+    return {buffer_.reserve(rows * cols), rows, cols};
+  }
+  Eigen::Map<VectorXd> vector(Index size) { return {buffer_.reserve(size), size}; }
+
+ private:
+  Buffer<double> buffer_;
+};
+
+// Enlarges a matrix that is used by its top left corner, keeping its entries.
+inline void grow(MatrixXd& matrix, Index rows, Index cols) {
+  const auto enough = [](Index have, Index need) {
+    return need <= have ? have : std::max(need, have + have / 2);
+  };
+  if (rows > matrix.rows() || cols > matrix.cols()) {
+    matrix.conservativeResize(enough(matrix.rows(), rows), enough(matrix.cols(), cols));
+  }
+}
+
+}  // namespace sparsepath

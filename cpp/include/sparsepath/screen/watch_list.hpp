@@ -1,0 +1,142 @@
+// Which columns a Bregman solver has to follow, with a proof that the rest stay idle.
+//
+// An idle column's dual is gain_j u_j'w. From an anchor (w0, r0), a time s later,
+// w = w0 + s r0 + e, where the drift |e| is at most the integral of |r - r0|. A sweep at the anchor
+// gives each unit's margin: how much drift it can take, for any s up to a horizon, and stay inside
+// its bound. The units with the least are watched, and the anchor holds until the horizon or until
+// the drift reaches the least margin of the others.
+#pragma once
+
+#include "sparsepath/design/grouping.hpp"
+#include "sparsepath/screen/scans.hpp"
+#include "sparsepath/screen/sweeper.hpp"
+
+namespace sparsepath {
+
+class WatchList {
+ public:
+  WatchList(Problem& problem, Sweeper& sweeper)
+      : problem_(problem),
+        sweeper_(sweeper),
+        grouping_(problem.model().groups, 1, problem.gains()),
+        reach_(grouping_.reach(problem.gains())),
+        swept_(problem.cols(), 2 * problem.outputs()),
+        margins_(grouping_.units()),
+        status_(grouping_.units(), kIdle),
+        budget_(problem.design().matrix().traits().storage == Storage::kImplicit
+                    ? 24
+                    : std::clamp<Index>(grouping_.units() / 40, 96, 1024)) {}
+
+  const Grouping& grouping() const { return grouping_; }
+  const Indices& units() const { return units_; }
+  // A unit that has been active is watched for good.
+  void keep(Index unit) { status_[unit] = kKept; }
+
+  // How much longer the anchor holds, if the drift grows at this rate.
+  double time_left(double drift_rate) const {
+    return std::min(horizon_ - elapsed_,
+                    drift_rate > 0 ? (margin_ - drift_) / drift_rate : kInfinity);
+  }
+  bool covers(double time, double drift_rate) const { return time <= time_left(drift_rate); }
+  void advance(double time, double drift_rate) {
+    elapsed_ += time;
+    drift_ += time * drift_rate;
+  }
+
+  // Anchors at line = [w r], good for at least `shortest` without drift. The units that stay keep
+  // their order, and newcomers follow them; `stayed` gets the former's old positions.
+  void anchor(const MatrixXd& line, double shortest, Indices& stayed) {
+    const Index m = problem_.outputs();
+    if (grouping_.units() <= 2 * budget_) {
+      horizon_ = margin_ = kInfinity;
+      margins_ = (reach_.array() > 0).select(VectorXd::Zero(reach_.size()), kInfinity);
+      return choose(0, stayed);
+    }
+    const double radius = sweeper_.sweep(line, swept_);
+    dual_radius_ = radius * line.leftCols(m).norm();
+    slope_radius_ = radius * line.rightCols(m).norm();
+    // Look as far ahead as leaves a fair share of today's margin.
+    const double now = measure(0);
+    horizon_ = std::max(2 * elapsed_, 64 * shortest);
+    for (margin_ = measure(horizon_); margin_ < now / 3 && horizon_ > shortest;) {
+      horizon_ = std::max(horizon_ / 2, shortest);
+      margin_ = measure(horizon_);
+    }
+    margin_ = std::max(margin_, kLeastMargin);
+    elapsed_ = drift_ = 0;
+    choose(margin_, stayed);
+  }
+
+ private:
+  enum Status : std::uint8_t { kIdle, kWatched, kKept };
+  static constexpr double kLeastMargin = 1e-3;
+
+  // Fills in the margins, and returns the one that about `budget_` units fall short of.
+  double measure(double horizon) {
+    const Index m = problem_.outputs();
+    const double flip = problem_.model().positive ? 1 : -1;
+    if (grouping_.trivial()) {
+      margins_.setConstant(-kInfinity);
+      for (Index v = 0; v < m; ++v) {
+        const auto start = swept_.col(v).array();
+        const auto end = start + horizon * swept_.col(m + v).array();
+        margins_ = margins_.array().max(start.max(flip * start)).max(end.max(flip * end));
+      }
+      margins_ = reach_.cwiseInverse() - margins_;
+    }
+    for (Index unit = 0; !grouping_.trivial() && unit < grouping_.units(); ++unit) {
+      double start = 0, end = 0;
+      for (Index k = 0; k < grouping_.size(unit); ++k) {
+        const Index j = grouping_.member(unit, k);
+        for (Index v = 0; v < m; ++v) {
+          start += std::pow(problem_.gains()[j] * swept_(j, v), 2);
+          end += std::pow(problem_.gains()[j] * (swept_(j, v) + horizon * swept_(j, m + v)), 2);
+        }
+      }
+      margins_[unit] = (1 - std::sqrt(std::max(start, end))) / reach_[unit];
+    }
+    margins_.array() -= dual_radius_ + horizon * slope_radius_;
+    for (const Index unit : units_) {
+      if (status_[unit] == kKept) margins_[unit] = kInfinity;
+    }
+    const auto shortfall = [&](Index i, auto pack) {
+      return -simd::load<decltype(pack)>(&margins_[i]);
+    };
+    return -scan::level_of_top(margins_.size(), budget_, shortfall, sample_);
+  }
+
+  void choose(double margin, Indices& stayed) {
+    stayed.clear();
+    Index count = 0;
+    for (Index position = 0; position < length(units_); ++position) {
+      const Index unit = units_[position];
+      // A little reluctance to let go saves fetching the same column again and again.
+      if (status_[unit] == kKept || margins_[unit] <= 1.25 * margin) {
+        stayed.push_back(position);
+        units_[count++] = unit;
+      } else {
+        status_[unit] = kIdle;
+      }
+    }
+    units_.resize(count);
+    for (Index unit = 0; unit < grouping_.units(); ++unit) {
+      if (status_[unit] != kIdle || margins_[unit] > margin || reach_[unit] == 0) continue;
+      status_[unit] = kWatched;
+      units_.push_back(unit);
+    }
+  }
+
+  Problem& problem_;
+  Sweeper& sweeper_;
+  Grouping grouping_;
+  VectorXd reach_;
+  MatrixXd swept_;
+  VectorXd margins_;
+  std::vector<Status> status_;
+  Index budget_;
+  Indices units_;
+  double horizon_ = 0, margin_ = 0, elapsed_ = 0, drift_ = 0, dual_radius_ = 0, slope_radius_ = 0;
+  Scratch sample_;
+};
+
+}  // namespace sparsepath

@@ -1,0 +1,218 @@
+// One signal's pursuit from correlations and Gram columns alone, in the precision T.
+//
+// With q_1, q_2, ... an orthonormal basis of the picked columns, it keeps Q_i = U'q_i. Picking
+// column j, whose row of the Cholesky factor is l_i = Q_i[j], gives
+//
+//   Q_k = (G_j - sum_i l_i Q_i) / pivot,   z_k = c_j / pivot,   c <- c - z_k Q_k,
+//
+// in one pass that also finds the next best column. |r|^2 is |y|^2 - |z|^2, and the coefficients
+// are solved for once, at the end.
+#pragma once
+
+#include "sparsepath/design/design.hpp"
+#include "sparsepath/model/options.hpp"
+
+namespace sparsepath {
+
+template <class T>
+class GramPursuit {
+ public:
+  using V = simd::Pack<T>;
+  static constexpr Index kLanes = simd::kLanes<T>;
+  static constexpr Index kStrip = 4 * kLanes;  // arrays over the columns are padded to this
+
+  struct Pick {
+    Index column;  // -1 if no correlation is above the floor
+    bool clear;    // it is the best by more than rounding
+  };
+
+  // `gains` is zero in the padding. `rounding` is the error of a correlation relative to |y|.
+  GramPursuit(const T* gains, Index padded, Rule rule, bool positive, double rounding)
+      : gains_(gains),
+        padded_(padded),
+        ols_(rule == Rule::kOls),
+        flip_(positive ? 1 : -1),
+        rounding_(rounding),
+        squares_(ols_ ? padded : 0) {}
+
+  Index size() const { return size_; }
+  const Index* columns() const { return columns_.data(); }
+  double explained() const { return explained_; }  // |z|^2
+  double smallest_pivot() const { return smallest_pivot_; }
+  // The error of a correlation, and of |y|^2 - |z|^2.
+  double radius() const { return rounding_ * y_norm_ / smallest_pivot_; }
+  double squared_radius() const { return radius() * y_norm_ / smallest_pivot_; }
+  double score(Index j) const { return gains_[j] * std::max(c_[j], flip_ * c_[j]); }
+
+  // `correlations` is overwritten.
+  void start(T* correlations, double y_norm) {
+    c_ = correlations;
+    y_norm_ = y_norm;
+    size_ = 0;
+    explained_ = 0;
+    smallest_pivot_ = 1;
+    std::fill_n(squares_.data(), squares_.size(), T{1});
+  }
+
+  // Brings the correlations up to date with the last column appended, whose Gram column this is
+  // (null at the start), and finds the best one.
+  Pick pick(const T* gram_column) {
+    if (gram_column == nullptr)
+      return ols_ ? pass<true, false>(nullptr) : pass<false, false>(nullptr);
+    return ols_ ? pass<true, true>(gram_column) : pass<false, true>(gram_column);
+  }
+
+  // The lowest column within rounding of the best, for when pick() was not clear.
+  Index settle_tie() const {
+    const double radius = this->radius();
+    const auto bound = [&](Index j, double slack) {
+      const double magnitude = std::max(c_[j], flip_ * c_[j]);
+      if (magnitude <= 2 * radius || gains_[j] == 0) return 0.0;
+      return (magnitude + slack) * (ols_ ? 1 / std::sqrt(std::max(squares_[j], kTiny)) : gains_[j]);
+    };
+    double sure = std::numeric_limits<double>::min();
+    for (Index j = 0; j < padded_; ++j) sure = std::max(sure, bound(j, -radius));
+    for (Index j = 0; j < padded_; ++j) {
+      if (bound(j, radius) >= sure) return j;
+    }
+    return -1;
+  }
+  void pass_over(Index j) { c_[j] = 0; }
+
+  // Column j's squared distance from the span. Leaves its row ready for append().
+  double squared_pivot(Index j, T squared_norm) {
+    if (size_ == capacity_) enlarge();
+    const T* entries = basis_.data() + j / kStrip * capacity_ * kStrip + j % kStrip;
+    T* row = lower_.data() + size_ * capacity_;
+    for (Index i = 0; i < size_; ++i) {
+      row[i] = entries[i * kStrip];
+      squared_norm -= row[i] * row[i];
+    }
+    return squared_norm;
+  }
+
+  void append(Index j, double squared_pivot) {
+    const double pivot = std::sqrt(squared_pivot), inverse = 1 / pivot;
+    smallest_pivot_ = std::min(smallest_pivot_, pivot);
+    inverse_pivots_[size_] = inverse;
+    z_[size_] = c_[j] * inverse;
+    explained_ += z_[size_] * z_[size_];
+    columns_[size_++] = j;
+  }
+
+  void solve(double* coefs) const {
+    std::copy_n(z_.data(), size_, coefs);
+    backward(coefs);
+  }
+  // x <- (L L')^-1 x
+  void solve_normal_equations(double* x) const {
+    for (Index i = 0; i < size_; ++i) {
+      double sum = x[i];
+      for (Index k = 0; k < i; ++k) sum -= lower_[i * capacity_ + k] * x[k];
+      x[i] = sum * inverse_pivots_[i];
+    }
+    backward(x);
+  }
+
+ private:
+  static constexpr T kTiny = std::numeric_limits<T>::epsilon() / 16;
+
+  void backward(double* x) const {
+    for (Index i = size_ - 1; i >= 0; --i) {
+      const double value = x[i] *= inverse_pivots_[i];
+      const T* row = lower_.data() + i * capacity_;
+      for (Index k = 0; k < i; ++k) x[k] -= row[k] * value;
+    }
+  }
+
+  // Scores are upper bounds: squared for the ols rule, to spare a root.
+  template <bool kOls, bool kUpdate>
+  Pick pass(const T* gram_column) {
+    const Index last = size_ - 1, capacity = capacity_, padded = padded_;
+    const T* row = kUpdate ? lower_.data() + last * capacity : nullptr;
+    const T inverse = kUpdate ? static_cast<T>(inverse_pivots_[last]) : 0;
+    const T z = kUpdate ? static_cast<T>(z_[last]) : 0;
+    const auto radius = static_cast<T>(this->radius());
+    const auto square_noise = static_cast<T>(rounding_ / (smallest_pivot_ * smallest_pivot_));
+    const T flip = flip_;
+    T *const c = c_, *const squares = squares_.data(), *const basis = basis_.data();
+    const T* const gains = gains_;
+    V best{}, second{}, where{}, numbers = simd::lane_numbers<V>();
+    for (Index first = 0; first < padded; first += kStrip) {
+      V q[4];
+      T* stored = basis + first * capacity;
+      if constexpr (kUpdate) {
+        SPARSEPATH_UNROLL for (int k = 0; k < 4; ++k) q[k] =
+            simd::load<V>(gram_column + first + k * kLanes);
+        for (Index i = 0; i < last; ++i, stored += kStrip) {
+          SPARSEPATH_UNROLL for (int k = 0; k < 4; ++k) q[k] -=
+              row[i] * simd::load<V>(stored + k * kLanes);
+        }
+      }
+      SPARSEPATH_UNROLL for (int k = 0; k < 4; ++k) {
+        const Index at = first + k * kLanes;
+        V value = simd::load<V>(c + at), square = kOls ? simd::load<V>(squares + at) : V{};
+        if constexpr (kUpdate) {
+          q[k] *= inverse;
+          simd::store(stored + k * kLanes, q[k]);
+          simd::store(c + at, value -= z * q[k]);
+          if constexpr (kOls) simd::store(squares + at, square -= q[k] * q[k]);
+        }
+        const V gain = simd::load<V>(gains + at), magnitude = simd::max(value, flip * value);
+        V score = magnitude + radius;
+        if constexpr (kOls) {
+          score = score * score / simd::max(square - square_noise, simd::broadcast<V>(kTiny));
+          score = (gain > 0 ? magnitude : V{}) > 2 * radius ? score : V{};
+        } else {
+          score *= gain;
+        }
+        second = simd::max(second, simd::min(score, best));
+        where = score > best ? numbers : where;
+        best = simd::max(score, best);
+        numbers += static_cast<T>(kLanes);
+      }
+    }
+    const V top = simd::largest(best);
+    const V winner =
+        simd::smallest(best == top ? where : simd::broadcast<V>(static_cast<T>(padded - 1)));
+    const T rival = simd::largest(where == winner ? second : best)[0];
+    const auto j = static_cast<Index>(winner[0]);
+    const T least = std::max(c[j], flip * c[j]) - radius;
+    const T sure = kOls ? least * least / (squares[j] + square_noise) : least * gains[j];
+    return {j, top[0] > 0 && least > radius && sure > rival};
+  }
+
+  void enlarge() {
+    const Index capacity =
+        capacity_ + std::max<Index>(9, capacity_ / 4 * 2);  // odd, to spread in cache
+    Buffer<T> basis(capacity * padded_), lower(capacity * capacity);
+    for (Index first = 0; first < padded_ && size_ > 0; first += kStrip) {
+      std::copy_n(basis_.data() + first * capacity_, size_ * kStrip,
+                  basis.data() + first * capacity);
+    }
+    for (Index i = 0; i < size_; ++i)
+      std::copy_n(lower_.data() + i * capacity_, i, lower.data() + i * capacity);
+    basis_ = std::move(basis);
+    lower_ = std::move(lower);
+    capacity_ = capacity;
+    columns_.resize(capacity);
+    inverse_pivots_.resize(capacity);
+    z_.resize(capacity);
+  }
+
+  const T* gains_;
+  Index padded_;
+  bool ols_;
+  T flip_;
+  double rounding_;
+  Buffer<T> squares_;  // each column's squared distance from the span
+  Buffer<T> basis_;    // Q, strip by strip so that a pass reads it in order
+  Buffer<T> lower_;    // row by row
+  Indices columns_;
+  std::vector<double> inverse_pivots_, z_;
+  T* c_ = nullptr;
+  Index size_ = 0, capacity_ = 0;
+  double y_norm_ = 0, explained_ = 0, smallest_pivot_ = 1;
+};
+
+}  // namespace sparsepath

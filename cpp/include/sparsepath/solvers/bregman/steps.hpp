@@ -1,0 +1,71 @@
+// The iteration's steps: their default, and the times they add up to.
+#pragma once
+
+#include <numeric>
+#include <random>
+
+#include "sparsepath/linalg/lanczos.hpp"
+#include "sparsepath/model/problem.hpp"
+
+namespace sparsepath {
+
+// The caller's step with step kappa L = 1, where L bounds the loss's curvature: half the largest
+// that is always stable. That leaves room for the few per cent by which a short Lanczos run
+// underestimates |X|_2^2.
+inline double safe_step(Problem& problem, double callers_kappa) {
+  const Design& design = problem.design();
+  // Only squared loss has the included columns projected out.
+  VectorXd squared_gains = problem.gains().cwiseAbs2();
+  if (!problem.squared())
+    squared_gains(problem.included()) = design.gains()(problem.included()).cwiseAbs2();
+  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): the answer must repeat
+  VectorXd coefs(problem.cols()), fitted(problem.rows());
+  for (double& entry : coefs) entry = static_cast<double>(random()) / std::minstd_rand::max() - 0.5;
+  const VectorXd gains = squared_gains.cwiseSqrt();
+  Design::Workspace space;
+  Lanczos lanczos;
+  lanczos.run(
+      [&](const ConstVector& in, Eigen::Ref<VectorXd> out) {
+        out = gains.cwiseProduct(in);
+        design.multiply(out, fitted, space, problem.runtime());
+        problem.project(fitted);
+        design.correlate(fitted, out, space, problem.runtime());
+        out.array() *= gains.array();
+      },
+      coefs, 12);
+  double curvature = lanczos.value(lanczos.steps() - 1);
+  if (!problem.squared()) {
+    curvature =
+        std::max(curvature, design.centred() ? 1.0 : 0.0) / (problem.outputs() == 1 ? 4 : 2);
+  }
+  const double norm = problem.original().largest_scaled_norm();
+  return problem.original().samples() / norm / (callers_kappa * norm) / curvature;
+}
+
+// Iterate k's time, for one step or one for each iteration.
+class Clock {
+ public:
+  explicit Clock(std::vector<double> steps)
+      : steps_(std::move(steps)), times_(steps_.size() + 1, 0) {
+    for (const double step : steps_) require(step > 0 && step < kInfinity, "step must be positive");
+    std::partial_sum(steps_.begin(), steps_.end(), times_.begin() + 1);
+  }
+
+  bool uniform() const { return steps_.size() == 1; }
+  double iterations() const { return uniform() ? kInfinity : static_cast<double>(steps_.size()); }
+  double step(Index k) const { return steps_[uniform() ? 0 : k]; }
+  double time(Index k) const { return uniform() ? static_cast<double>(k) * steps_[0] : times_[k]; }
+
+  // The iterate in force at this time. A time that misses an iterate by rounding counts as it.
+  double iterate_at(double time) const {
+    time *= 1 + 1e-13;
+    if (uniform()) return std::floor(time / steps_[0]);
+    return static_cast<double>(std::upper_bound(times_.begin(), times_.end(), time) -
+                               times_.begin() - 1);
+  }
+
+ private:
+  std::vector<double> steps_, times_;
+};
+
+}  // namespace sparsepath

@@ -1,0 +1,141 @@
+// The LASSO path, exactly: b(t) minimises |b|_1 + t |r|^2 / 2n.
+//
+// Its dual is t X'r / n, and B = t b moves at a constant rate between knots. That rate is least
+// squares on the columns whose dual is at its bound, with a sign constraint only where B_j = 0, and
+// the dual moves along that fit's residual. So this is ISS with one more event, B_j reaching 0,
+// and ties and duplicate columns are settled by the same constrained fit.
+#pragma once
+
+#include "sparsepath/solvers/boundary_fit.hpp"
+
+namespace sparsepath {
+
+namespace detail {
+
+class LassoHomotopy {
+ public:
+  LassoHomotopy(Problem& problem, const Thresholds& limits)
+      : problem_(problem),
+        limits_(limits),
+        boundary_(problem, limits),
+        fit_(boundary_.fit()),
+        recorder_(problem.cols(), 1),
+        integral_(VectorXd::Zero(problem.cols())) {}
+
+  Path run() {
+    const double end = limits_.time * problem_.time_unit();
+    empty_residual_ = fit_.residual_norm();
+    record();
+    while (true) {
+      if (const auto reason = limits_.reached(length(point_.support), point_residual_)) {
+        return finish(*reason, false);
+      }
+      if (recorder_.size() > limits_.steps) return finish(StopReason::kMaxSteps, false);
+      // The largest correlation is 1 / t, from the first knot on.
+      if (limits_.correlation * time_ >= 1) return finish(StopReason::kNoiseStd, false);
+      if (time_ > 0 && !is_past(end, time_)) return finish(StopReason::kTMax, false);
+
+      for (bool knot = false; !knot;) {
+        double wait = boundary_.time_to_arrival(time_to_drop());
+        if (time_ == 0 && !(limits_.correlation * wait < 1 && std::isfinite(wait))) {
+          return finish(limits_.natural_end(fit_.exact_fit()), !std::isfinite(wait));
+        }
+        const bool cut = is_past(time_ + wait, end);
+        if (cut) wait = end - time_;
+        if (!std::isfinite(wait)) return finish_at_infinity();
+        boundary_.advance(wait);
+        knot = advance_integral(wait);
+        if (cut) {
+          if (wait > 0) record();
+          return finish(StopReason::kTMax, false);
+        }
+        knot = boundary_.refit() || knot;
+      }
+      record();
+    }
+  }
+
+ private:
+  // A rate that is rounding noise would put a knot at a time made of noise.
+  bool shrinks(Index position, double rate) {
+    return integral_[fit_.columns()[position]] * rate < 0 && !fit_.negligible(position);
+  }
+
+  double time_to_drop() {
+    fit_.residual();
+    const auto rates = fit_.coefs();
+    double first = kInfinity;
+    for (Index k = 0; k < fit_.size(); ++k) {
+      if (shrinks(k, rates(k, 0)))
+        first = std::min(first, -integral_[fit_.columns()[k]] / rates(k, 0));
+    }
+    return first;
+  }
+
+  // Returns whether a coefficient reached zero.
+  bool advance_integral(double wait) {
+    time_ += wait;
+    const auto rates = fit_.coefs();
+    bool dropped = false;
+    for (Index k = 0; k < fit_.size(); ++k) {
+      double& value = integral_[fit_.columns()[k]];
+      const double sign = boundary_.constraints().sign(k), before = sign * value;
+      const bool shrinking = shrinks(k, rates(k, 0));
+      if (shrinking || sign * rates(k, 0) > 0) value += wait * rates(k, 0);
+      if (shrinking && sign * value <= 1e3 * kEpsilon * before) {
+        value = 0;
+        dropped = true;
+        boundary_.constraints().constrain(k);
+      } else if (value != 0) {
+        boundary_.constraints().unconstrain(k);
+      }
+    }
+    return dropped;
+  }
+
+  void record() {
+    auto coefs = scratch_.vector(fit_.size());
+    for (Index k = 0; k < fit_.size(); ++k) coefs[k] = integral_[fit_.columns()[k]] / time_;
+    point_residual_ = time_ > 0 ? boundary_.dual_norm() / time_ : empty_residual_;
+    problem_.write(fit_.columns(), coefs, point_residual_, point_);
+    live_ = problem_.projection().columns();
+    for (const Index column : fit_.columns()) live_.push_back(column);
+    recorder_.record(std::min(time_ / problem_.time_unit(), limits_.time), point_, live_);
+    problem_.runtime().set_done(recorder_.size() - 1);
+  }
+
+  Path finish_at_infinity() {
+    fit_.write(point_);
+    recorder_.record(kInfinity, point_);
+    const auto reason = limits_.reached(length(point_.support), fit_.residual_norm());
+    return finish(reason.value_or(limits_.natural_end(fit_.exact_fit())), true);
+  }
+
+  Path finish(StopReason reason, bool complete) {
+    return recorder_.finish(reason, complete, problem_.runtime());
+  }
+
+  Problem& problem_;
+  Thresholds limits_;
+  BoundaryFit boundary_;
+  LeastSquares& fit_;  // its coefficients are the rates of B
+  Recorder recorder_;
+  VectorXd integral_;  // B
+  double time_ = 0, point_residual_ = 0, empty_residual_ = 0;
+  Point point_;
+  Indices live_;
+  Scratch scratch_;
+};
+
+}  // namespace detail
+
+// Linear in 1 / t between its points. A complete path's last point has t = infinity.
+inline Path lasso_path(const Design& design, const ConstVector& y, const Limits& limits,
+                       Runtime& runtime, const Model& model = {}) {
+  Problem problem(design, y, model, runtime);
+  return solve_compressed_if_long(problem, limits, [&](const Limits& budget) {
+    return detail::LassoHomotopy(problem, problem.thresholds(budget)).run();
+  });
+}
+
+}  // namespace sparsepath

@@ -1,0 +1,121 @@
+// Guess ahead, then verify. A sweep for many vectors costs little more than a sweep for one, so the
+// pursuit runs several steps on a shortlist of the best units, and one sweep then checks all those
+// residuals against everyone else. The steps before the first doubt stand; the rest are undone.
+// The depth follows the record of success, so a hostile design costs about the plain loop.
+#pragma once
+
+#include "sparsepath/solvers/pursuit.hpp"
+
+namespace sparsepath {
+
+class LookAhead {
+ public:
+  LookAhead(Problem& problem, Sweeper& sweeper, Pursuit& pursuit)
+      : problem_(problem), sweeper_(sweeper), pursuit_(pursuit), outputs_(problem.outputs()) {
+    const Index n = problem.rows(), p = problem.cols();
+    const bool pays = sweeper.selective() && pursuit.fit().plain() != nullptr && p >= 128 &&
+                      n * p >= (Index{1} << 19);
+    // The estimates stay small beside X.
+    deepest_ = pays ? std::clamp<Index>(std::min(n, p) / 32 / outputs_, 0, 31) : 0;
+    depth_ = std::min<Index>(deepest_, 7);
+  }
+
+  void run() {
+    if (pursuit_.finished()) return;
+    auto first = estimates_.matrix(problem_.cols(), outputs_);
+    double radius = sweeper_.sweep(pursuit_.fit().residual(), first);
+    const double* current = first.data();
+    while (true) {
+      const Eigen::Map<const MatrixXd> estimates(current, problem_.cols(), outputs_);
+      pursuit_.step(estimates, radius);
+      if (pursuit_.finished()) return;
+      const Index start = pursuit_.steps();
+      guesses_.clear();
+      if (deepest_ > 0) shortlist(estimates);
+      const Index count = guess();
+      auto all = estimates_.matrix(problem_.cols(), count * outputs_);
+      radius = sweeper_.sweep(residuals_.leftCols(count * outputs_), all);
+      const Index right = count_right(all, radius);
+      pursuit_.rewind(start + right);
+      if (pursuit_.finished()) return;
+      current = &all(0, right * outputs_);
+      depth_ =
+          std::min(deepest_, right == length(guesses_) ? 2 * depth_ + 1 : (right + right / 2) | 1);
+    }
+  }
+
+ private:
+  struct Guess {
+    double to_tie, residual_norm, rounding, floor;
+  };
+
+  void shortlist(const ConstBlock& estimates) {
+    Selector& selector = pursuit_.selector();
+    const Candidates everyone = selector.everyone(estimates, 0);
+    const auto scores = selector.upper_scores(everyone, 0, 0);
+    const Index wanted = std::clamp<Index>(everyone.count / 32, 32, 1024);
+    const double level = scan::level_of_top(everyone.count, wanted, scores, sample_);
+    scan::collect(everyone.count, std::max(level, std::numeric_limits<double>::min()), scores,
+                  units_, 3 * wanted);
+    outside_ = selector.reach();
+    columns_.clear();
+    for (const Index unit : units_) {
+      selector.grouping().append_members(unit, columns_);
+      outside_[unit] = 0;
+    }
+  }
+
+  // Steps on the shortlist alone. Returns how many residuals now need a sweep.
+  Index guess() {
+    Selector& selector = pursuit_.selector();
+    Refit& fit = pursuit_.fit();
+    for (Index count = 1;; ++count) {
+      grow(residuals_, problem_.rows(), count * outputs_);
+      residuals_.middleCols((count - 1) * outputs_, outputs_) = fit.residual();
+      if (count > depth_) return count;
+      auto rows = rows_.matrix(length(columns_), outputs_);
+      const Refit::Status status = fit.status();
+      const double radius = sweeper_.estimate(problem_, columns_, fit.residual(), rows);
+      auto reach = reach_.vector(length(units_));
+      for (Index k = 0; k < reach.size(); ++k) reach[k] = selector.reach()[units_[k]];
+      const double noise_level = pursuit_.limits().correlation;
+      const Choice choice =
+          selector.choose({units_.data(), selector.magnitudes(&units_, rows, magnitudes_),
+                           reach.data(), reach.size(), radius * status.residual_norm},
+                          fit, noise_level);
+      // Any reason to stop is for a step that sees all units to confirm.
+      if (choice.unit < 0 || choice.score <= noise_level || !pursuit_.has_room_for(choice.unit) ||
+          !pursuit_.take(choice.unit)) {
+        return count;
+      }
+      guesses_.push_back({choice.to_tie, status.residual_norm, status.rounding, status.floor});
+      if (pursuit_.finished()) return count;
+    }
+  }
+
+  // The number of leading guesses that no unit off the shortlist could have beaten or tied.
+  Index count_right(const ConstBlock& estimates, double radius) {
+    Selector& selector = pursuit_.selector();
+    for (Index k = 0; k < length(guesses_); ++k) {
+      const Guess& guess = guesses_[k];
+      Candidates others = selector.everyone(estimates.middleCols(k * outputs_, outputs_),
+                                            radius * guess.residual_norm);
+      others.reach = outside_.data();
+      const auto scores = selector.upper_scores(others, guess.rounding, guess.floor);
+      if (scan::largest(others.count, 0, scores) >= guess.to_tie) return k;
+    }
+    return length(guesses_);
+  }
+
+  Problem& problem_;
+  Sweeper& sweeper_;
+  Pursuit& pursuit_;
+  Index outputs_, deepest_, depth_;
+  Indices units_, columns_;
+  VectorXd outside_;  // the reach of the units off the shortlist
+  MatrixXd residuals_;
+  std::vector<Guess> guesses_;
+  Scratch estimates_, rows_, magnitudes_, reach_, sample_;
+};
+
+}  // namespace sparsepath

@@ -1,0 +1,136 @@
+// The state of one greedy pursuit: pick the unit with the best score, refit on all picked, repeat.
+// Whoever drives it supplies the correlations, so that many residuals can share one sweep.
+#pragma once
+
+#include "sparsepath/model/recorder.hpp"
+#include "sparsepath/screen/selector.hpp"
+
+namespace sparsepath {
+
+class Pursuit {
+ public:
+  // With a recorder, every point is kept.
+  Pursuit(Problem& problem, Sweeper& sweeper, const Limits& limits, Recorder* recorder = nullptr)
+      : problem_(problem),
+        limits_(problem.thresholds(limits)),
+        fit_(make_refit(problem)),
+        selector_(problem, sweeper),
+        recorder_(recorder),
+        selected_(problem.included()) {
+    selected_.reserve(16);
+    history_.reserve(16);
+    arrive();
+  }
+
+  bool finished() const { return reason_.has_value(); }
+  Index steps() const { return length(history_); }
+  Refit& fit() { return *fit_; }
+  Selector& selector() { return selector_; }
+  const Thresholds& limits() const { return limits_; }
+
+  // Takes the best of all units, or finishes. `about_to_add` sees each choice first.
+  template <class Observer>
+  void step(const Candidates& everyone, double noise_level, const Observer& about_to_add) {
+    while (true) {
+      const Choice choice = selector_.choose(everyone, *fit_, noise_level);
+      if (choice.unit < 0 || choice.score <= noise_level) return finish(limits_.natural_end(false));
+      if (!has_room_for(choice.unit)) return finish(StopReason::kNonzeroCoefs);
+      about_to_add(choice.unit);
+      if (take(choice.unit)) return;
+      selector_.reach()[choice.unit] = 0;  // it depends on the others, and always will
+    }
+  }
+  // The same, from estimates of U'residual that are within `radius` times its norm.
+  void step(const ConstBlock& estimates, double radius) {
+    step(selector_.everyone(estimates, radius * fit_->residual().norm()), limits_.correlation,
+         [](Index /*unit*/) {});
+  }
+
+  bool has_room_for(Index unit) const {
+    return selector_.grouping().size(unit) / parts() <= limits_.nonzeros - size();
+  }
+
+  // Adds a unit and refits. Returns false if the unit adds nothing to the span.
+  bool take(Index unit) {
+    members_.clear();
+    selector_.grouping().append_members(unit, members_);
+    const Index fitted = fit_->plain() != nullptr ? fit_->plain()->size() : 0;
+    if (!fit_->add(members_)) return false;
+    history_.push_back(
+        {unit, std::exchange(selector_.reach()[unit], 0), length(selected_), fitted});
+    selected_.insert(selected_.end(), members_.begin(), members_.end());
+    arrive();
+    return true;
+  }
+
+  // Undoes all but the first `count` steps. The fit must be plain least squares.
+  void rewind(Index count) {
+    if (count == steps()) return;
+    fit_->plain()->truncate(history_[count].fitted);
+    selected_.resize(history_[count].selected);
+    for (; steps() > count; history_.pop_back()) {
+      selector_.reach()[history_.back().unit] = history_.back().reach;
+    }
+    if (recorder_ != nullptr) recorder_->rewind(count + 1);
+    reason_.reset();
+  }
+
+  void finish(StopReason reason) { reason_ = reason; }
+
+  void write(Fit& out) {
+    if (fit_->plain() != nullptr) fit_->plain()->polish();
+    fit_->write(out);
+    out.selected = selected_;
+    out.stop_reason = reason_.value_or(StopReason::kMaxSteps);
+    out.work = problem_.runtime().work;
+  }
+
+  Path path() {
+    const StopReason reason = reason_.value_or(StopReason::kMaxSteps);
+    const bool complete = reason == StopReason::kNoCorrelation || fit_->status().exact_fit;
+    Path path = recorder_->finish(reason, complete, problem_.runtime());
+    for (const Step& step : history_) path.picks.push_back(step.selected);
+    path.picks.push_back(length(selected_));
+    path.selected = selected_;
+    return path;
+  }
+
+ private:
+  // A unit, and what to restore if it is undone.
+  struct Step {
+    Index unit;
+    double reach;
+    Index selected, fitted;
+  };
+
+  Index parts() const { return problem_.original().parts(); }
+  Index size() const { return length(selected_) / parts(); }
+
+  void arrive() {
+    const Refit::Status status = fit_->status();
+    if (recorder_ != nullptr) {
+      fit_->write(point_);
+      recorder_->record(static_cast<double>(steps()), point_);
+    }
+    problem_.runtime().set_done(steps());
+    problem_.runtime().poll();
+    reason_ =
+        status.separable ? StopReason::kSeparable : limits_.reached(size(), status.residual_norm);
+    if (reason_) return;
+    if (steps() >= limits_.steps) return finish(StopReason::kMaxSteps);
+    if (status.exact_fit) return finish(limits_.natural_end(true));
+    if (static_cast<double>(steps() + 1) > limits_.time) finish(StopReason::kTMax);
+  }
+
+  Problem& problem_;
+  Thresholds limits_;
+  std::unique_ptr<Refit> fit_;
+  Selector selector_;
+  Recorder* recorder_;
+  Indices selected_, members_;
+  std::vector<Step> history_;
+  std::optional<StopReason> reason_;
+  Point point_;
+};
+
+}  // namespace sparsepath

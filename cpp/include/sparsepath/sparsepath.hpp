@@ -1,0 +1,14 @@
+// Everything: wrap X in a Matrix, prepare a Design, and call a solver.
+#pragma once
+
+#include "sparsepath/design/complex_matrix.hpp"
+#include "sparsepath/design/converted_matrix.hpp"
+#include "sparsepath/design/dense_matrix.hpp"
+#include "sparsepath/design/sparse_matrix.hpp"
+#include "sparsepath/solvers/iss.hpp"
+#include "sparsepath/solvers/lasso.hpp"
+#include "sparsepath/solvers/lb.hpp"
+#include "sparsepath/solvers/linearized_iss.hpp"
+#include "sparsepath/solvers/omp.hpp"
+#include "sparsepath/solvers/omp_batch.hpp"
+#include "sparsepath/solvers/omp_gram.hpp"

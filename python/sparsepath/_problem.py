@@ -1,0 +1,85 @@
+"""The small records that every result carries."""
+
+import enum
+from typing import Any, NamedTuple
+
+from sparsepath._typing import Array
+
+
+class StopReason(str, enum.Enum):
+    """Why a solve ended: the option that stopped it, or what the data allowed.
+
+    EXACT_FIT: the residual is rounding. NO_CORRELATION: no allowed column can lower it.
+    PRECISION: `omp_gram` cannot resolve the residual. SEPARABLE: the classes are separated.
+    """
+
+    # In the order of the core's enumeration.
+    N_NONZERO_COEFS = "n_nonzero_coefs"
+    MAX_RESIDUAL_NORM = "max_residual_norm"
+    NOISE_STD = "noise_std"
+    T_MAX = "t_max"
+    MAX_STEPS = "max_steps"
+    TIMES = "times"
+    EXACT_FIT = "exact_fit"
+    NO_CORRELATION = "no_correlation"
+    PRECISION = "precision"
+    SEPARABLE = "separable"
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+REASONS = tuple(StopReason)
+
+
+class Work(NamedTuple):
+    """How often a solve read all of X, and all of its 16-bit sketch."""
+
+    passes: float = 0.0
+    sketch_passes: float = 0.0
+
+
+class Problem(NamedTuple):
+    """What was solved: the solver, the shape of X, and the options as resolved.
+
+    `n_samples` is 0 for `omp_gram`. `groups` holds group numbers, by first appearance, and
+    `classes` the sorted labels of y.
+    """
+
+    # Pickles hold these by position: add fields at the end only, with a default.
+    solver: str
+    n_samples: int
+    n_features: int
+    effective_samples: float
+    feature_names: tuple[str, ...] | None = None
+    normalize: bool = True
+    fit_intercept: bool = False
+    sample_weight: Array | None = None
+    n_nonzero_coefs: Any = None
+    max_residual_norm: Any = None
+    noise_std: Any = None
+    t_max: float | None = None
+    max_steps: int | None = None
+    rule: str = "omp"
+    kappa: float | None = None
+    step: Any = None
+    times: Array | None = None
+    include: Array | None = None
+    exclude: Array | None = None
+    positive: bool = False
+    groups: Array | None = None
+    joint: bool = False
+    masked: bool = False
+    loss: str = "squared"
+    classes: Array | None = None
+
+    def __repr__(self) -> str:
+        options = [
+            f"{name}={value!r}" if isinstance(value, int | float | str) else f"{name}=[...]"
+            for name, value in self._asdict().items()
+            if name in self._field_defaults
+            and value is not None
+            and not (isinstance(value, int | str) and value == self._field_defaults[name])
+        ]
+        parts = [self.solver, f"{self.n_samples} x {self.n_features}", *options]
+        return f"Problem({', '.join(parts)})"

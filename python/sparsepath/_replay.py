@@ -1,0 +1,79 @@
+"""A Bregman path between its recorded points, from the Gram block of its ever active columns."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sparsepath._core import core
+from sparsepath._problem import Problem
+from sparsepath._stored import Stored
+from sparsepath._typing import Array
+
+
+class Advance(NamedTuple):
+    """How a model changes from a recorded point to a later time, in the caller's units."""
+
+    columns: Array
+    coef: Array  # the change of these columns' coefficients
+    integral: Array  # of that change, over the time between
+    intercept: float
+    explained: float  # the fall of the squared residual norm, over response_unit**2
+
+
+def iterate_at(step: Any, time: float) -> int:
+    """Return the number of the iterate in force at a time, as the core's Clock does."""
+    time *= 1 + 1e-13
+    if np.ndim(step) == 0:
+        return math.floor(min(time / step, 2.0**62))
+    return int(np.searchsorted(np.cumsum(step), time, side="right"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Replay(Stored):
+    """The core's BregmanReplay, which documents the fields."""
+
+    columns: Array
+    included: Array
+    gram: Array
+    targets: Array
+    coefficient_units: Array
+    side_effects: Array
+    states: tuple[Array, Array, Array]
+    kappa: float
+    time_unit: float
+    response_unit: float
+
+    def advance(self, problem: Problem, point: int, start: float, time: float) -> Advance:
+        """Continue from the recorded `point`, which is at `start`, to `time`."""
+        values, all_slots, starts = self.states
+        entries = slice(starts[point], starts[point + 1])
+        slots, before = all_slots[entries], values[entries]
+        gram, targets = self.gram[np.ix_(slots, slots)], self.targets[slots]
+        blocks = steps = None
+        count, covered = 0, time - start
+        if problem.solver == "lb":
+            first, last = iterate_at(problem.step, start), iterate_at(problem.step, time)
+            count = last - first
+            uniform = np.ndim(problem.step) == 0
+            steps = np.array([problem.step]) if uniform else problem.step[first:last]
+            covered = count * problem.step if uniform else steps.sum()
+            steps = steps * self.time_unit
+        if problem.groups is not None:
+            labels = problem.groups[self.columns[slots]]
+            blocks = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
+        after, integral = core.replay(
+            gram, targets, before, blocks, self.kappa, steps, count, covered * self.time_unit
+        )
+        change = after - before
+        # An iterate stays in force for the rest of its step.
+        integral = integral / self.time_unit - covered * before + (time - start - covered) * change
+        units, effects = self.coefficient_units[slots], self.side_effects[:, slots]
+        return Advance(
+            np.concatenate([self.columns[slots], self.included]),
+            np.concatenate([units * change, effects[:-1] @ change]),
+            np.concatenate([units * integral, effects[:-1] @ integral]),
+            float(effects[-1] @ change),
+            float(change @ (2 * targets - gram @ (after + before))),
+        )
