@@ -1,0 +1,14 @@
+"""scikit-learn estimators. They need the `sklearn` extra."""
+
+from sparsepath.estimators._classifiers import LBClassifier, OMPClassifier
+from sparsepath.estimators._coder import OMPCoder
+from sparsepath.estimators._regressors import ISSRegressor, LBRegressor, OMPRegressor
+
+__all__ = [
+    "ISSRegressor",
+    "LBClassifier",
+    "LBRegressor",
+    "OMPClassifier",
+    "OMPCoder",
+    "OMPRegressor",
+]

@@ -1,0 +1,151 @@
+"""Classifiers: logistic and multinomial OMP and linearized Bregman."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+import scipy.special
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+
+from sparsepath import lb_path, omp_path
+from sparsepath._typing import Array, MatrixLike
+from sparsepath.estimators._base import PathModel, with_shared_docs
+
+Self = TypeVar("Self", bound="PathClassifier")
+
+
+class PathClassifier(ClassifierMixin, PathModel):  # type: ignore[misc]
+    """Logistic loss for two classes, and multinomial loss for more."""
+
+    def fit(self: Self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> Self:
+        """Choose and fit the model.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+            Two or more labels, which end up sorted in `classes_`.
+        sample_weight : array-like of shape (n_samples,), optional
+            Whole numbers are counts; any others are relative. Weight 0 drops a row.
+        """
+        X, y = self._read(X, y)
+        check_classification_targets(y)
+        design = self._design(X, sample_weight)
+        classes = np.unique(y if design.sample_weight is None else y[design.sample_weight > 0])
+        if len(classes) < 2:
+            raise ValueError(f"y needs two or more classes; got one class, {classes.tolist()[0]!r}")
+        # Rows of weight 0 may hold any other label: which code they get is immaterial.
+        codes = np.searchsorted(classes, y) % len(classes)
+        loss = "logistic" if len(classes) == 2 else "multinomial"
+        options = self._options() | {"loss": loss, "n_threads": self.n_threads}
+        fit = self._choose(design, codes, options)
+        self._keep([fit], classes=classes)
+        self.classes_ = classes
+        self.coef_ = np.array(fit.coef.T, ndmin=2)
+        self.intercept_ = np.full(len(self.coef_), fit.intercept, dtype=self.coef_.dtype)
+        return self
+
+    def decision_function(self, X: MatrixLike) -> Array:
+        """Scores of shape (n_samples, n_classes); for two classes, the second's log odds."""
+        scores = self._linear_scores(X)
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: MatrixLike) -> Array:
+        """The most probable label of each row, with shape (n_samples,)."""
+        best = self._class_scores(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def predict_proba(self, X: MatrixLike) -> Array:
+        """Probabilities of shape (n_samples, n_classes), in the order of `classes_`."""
+        return np.asarray(scipy.special.softmax(self._class_scores(X), axis=1))
+
+    def predict_log_proba(self, X: MatrixLike) -> Array:
+        """The logarithm of `predict_proba`, finite where that underflows."""
+        return np.asarray(scipy.special.log_softmax(self._class_scores(X), axis=1))
+
+    def _class_scores(self, X: MatrixLike) -> Array:
+        scores = self._linear_scores(X)
+        return np.hstack([np.zeros_like(scores), scores]) if len(self.classes_) == 2 else scores
+
+
+@with_shared_docs
+class OMPClassifier(PathClassifier):
+    """Logistic or multinomial regression on greedily chosen columns.
+
+    Parameters
+    ----------
+    n_nonzero_coefs : int, optional
+        A stopping rule, as in `omp`. The path also ends once the classes are separated.
+    groups : array-like of shape (n_features,), optional
+        One label per column; a group enters whole.
+    {shared}
+    """
+
+    _solver = omp_path
+    _solver_parameters = ("n_nonzero_coefs", "groups")
+
+    def __init__(
+        self,
+        *,
+        n_nonzero_coefs: int | None = None,
+        groups: Any = None,
+        criterion: str | None = None,
+        prune: bool = True,
+        cv: Any = 5,
+        fit_intercept: bool = True,
+        normalize: bool = True,
+        include: Any = None,
+        exclude: Any = None,
+        n_threads: int | None = None,
+    ) -> None:
+        self.n_nonzero_coefs = n_nonzero_coefs
+        self.groups = groups
+        super().__init__(
+            criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
+        )
+
+
+@with_shared_docs
+class LBClassifier(PathClassifier):
+    """Logistic or multinomial regression by linearized Bregman iteration.
+
+    An information criterion gives the maximum-likelihood refit of a support on the path.
+    Cross-validation and stopping rules give the iterate itself.
+
+    Parameters
+    ----------
+    n_nonzero_coefs, t_max : optional
+        Stopping rules, as in `lb_path`.
+    kappa, step, groups
+        As in `lb_path`.
+    {shared}
+    """
+
+    _solver = lb_path
+    _solver_parameters = ("n_nonzero_coefs", "t_max", "kappa", "step", "groups")
+
+    def __init__(
+        self,
+        *,
+        n_nonzero_coefs: int | None = None,
+        t_max: float | None = None,
+        kappa: float | None = None,
+        step: float | None = None,
+        groups: Any = None,
+        criterion: str | None = None,
+        prune: bool = True,
+        cv: Any = 5,
+        fit_intercept: bool = True,
+        normalize: bool = True,
+        include: Any = None,
+        exclude: Any = None,
+        n_threads: int | None = None,
+    ) -> None:
+        self.n_nonzero_coefs = n_nonzero_coefs
+        self.t_max = t_max
+        self.kappa = kappa
+        self.step = step
+        self.groups = groups
+        super().__init__(
+            criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
+        )

@@ -1,0 +1,97 @@
+"""Ever longer paths, for callers that cannot tell in advance how much of one they need."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sparsepath._design import Design
+from sparsepath._path import Path
+from sparsepath._problem import StopReason
+from sparsepath._typing import Array
+
+Solver: TypeAlias = Callable[..., Path]
+
+STOPPING_RULES = (
+    "n_nonzero_coefs",
+    "max_residual_norm",
+    "noise_std",
+    "t_max",
+    "max_steps",
+    "times",
+)
+
+FIRST_SIZE = 32
+TIME_FACTOR = 4
+# Bregman horizons are not extended past this many iterations.
+MAX_ITERATIONS = 20_000_000
+
+
+def has_stopping_rule(options: Mapping[str, Any]) -> bool:
+    """Whether the options say where the path ends. A list of steps ends it too."""
+    given = any(options.get(name) is not None for name in STOPPING_RULES)
+    return given or np.ndim(options.get("step", 0)) > 0
+
+
+def solve_path(solver: Solver, design: Design, y: Array, options: Mapping[str, Any]) -> Path:
+    """Call the user's solver, and check that it is one that makes paths."""
+    path = solver(design, y, **options) if callable(solver) else None
+    if not isinstance(path, Path):
+        raise TypeError(f"solver must return a Path, as sparsepath.omp_path does; got {solver!r}")
+    return path
+
+
+def longer_paths(
+    solver: Solver, design: Design, y: Array, options: Mapping[str, Any]
+) -> Iterator[Path]:
+    """Yield paths whose size, or else horizon, grows geometrically until the path ends.
+
+    The solves together cost a small multiple of the last one. Under the caller's own stopping
+    rule there is one path.
+    """
+    if has_stopping_rule(options):
+        yield solve_path(solver, design, y, options)
+        return
+    include = options.get("include")
+    # An upper bound will do: `include` may hold names, indices or a mask.
+    n_included = 0 if include is None else np.count_nonzero(np.atleast_1d(include)) + 1
+    size, limits = FIRST_SIZE, dict(options)
+    while True:
+        total = size + n_included
+        limits["n_nonzero_coefs"] = total if total < design.shape[1] else None
+        path = solve_path(solver, design, y, limits)
+        yield path
+        if path.stop_reason == StopReason.N_NONZERO_COEFS:
+            size *= 2
+        elif path.stop_reason == StopReason.T_MAX and _may_run_longer(path):
+            limits["t_max"] = TIME_FACTOR * float(path.t[-1])
+        else:
+            return
+
+
+def is_cut_short(path: Path) -> bool:
+    """Whether an option ended the path, rather than the data."""
+    return path.stop_reason.value in STOPPING_RULES
+
+
+def has_reached_noise(path: Path, design: Design) -> bool:
+    """Whether a Bregman path that ended at its horizon has admitted all that stands out.
+
+    A column of norm c whose correlation with the residual r is z standard errors enters within
+    t = n^1.5 / (z c |r|). By this time even z = 1 has entered. A long stall says nothing.
+    """
+    if path.stop_reason != StopReason.T_MAX:
+        return False
+    first, last = (float(norm) for norm in path.residual_norm[[0, -1]])
+    if last <= math.sqrt(np.finfo(path.coef.dtype).eps) * first:
+        return True
+    norms = design.column_norms * design.column_scales
+    typical = float(np.median(norms[norms > 0]))
+    return bool(float(path.t[-1]) * last * typical >= design.effective_samples**1.5)
+
+
+def _may_run_longer(path: Path) -> bool:
+    step = path.problem.step
+    longer = TIME_FACTOR * float(path.t[-1])
+    return 0 < longer < (math.inf if step is None else MAX_ITERATIONS * float(step))
