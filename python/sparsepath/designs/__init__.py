@@ -1,8 +1,8 @@
 """Seeded test problems ``y = X @ coef + noise`` with a known sparse answer."""
 
-from ._adversarial import omp_adversarial
-from ._ensembles import gaussian, overcomplete_dct, partial_fourier, rademacher
-from ._instance import Instance
+from sparsepath.designs._adversarial import omp_adversarial
+from sparsepath.designs._ensembles import gaussian, overcomplete_dct, partial_fourier, rademacher
+from sparsepath.designs._instance import Instance
 
 __all__ = [
     "Instance",

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._arrays import as_real
-from ._instance import Instance, Seed, checked_sizes, observe
+from sparsepath._arrays import as_real
+from sparsepath.designs._instance import Instance, Seed, checked_sizes, observe
 
 # eps = 1 - constant / s. For Theorem 4.3 the paper prints 1/4, with which OMP succeeds at once.
 _THEOREM_CONSTANTS = {"theorem_4.2": 1.5, "theorem_4.3": 4.0}

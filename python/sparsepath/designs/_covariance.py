@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import as_numbers, require_finite
-from .._typing import Array
+from sparsepath._arrays import as_numbers, require_finite
+from sparsepath._typing import Array
 
 _NAMES = ("identity", "equicorrelated", "ar1")
 
@@ -24,7 +24,8 @@ def gaussian_rows(
 
     X = rng.standard_normal((n, p))
     if name is None:
-        X = X @ _square_root(covariance, p)
+        values, vectors = covariance_spectrum(covariance, p)
+        X = X @ ((vectors * np.sqrt(values)) @ vectors.T)
     elif name == "equicorrelated":
         # The covariance has eigenvalue 1 + (p - 1) c along the ones vector, and 1 - c across it.
         across = np.sqrt(1 - correlation)
@@ -39,7 +40,8 @@ def gaussian_rows(
     return X
 
 
-def _square_root(covariance: ArrayLike, p: int) -> Array:
+def covariance_spectrum(covariance: ArrayLike, p: int) -> tuple[Array, Array]:
+    """Validate a covariance matrix, and return its ascending eigenvalues and eigenvectors."""
     matrix = as_numbers(covariance, "covariance")
     require_finite(matrix, "covariance")
     if matrix.shape != (p, p):
@@ -50,5 +52,4 @@ def _square_root(covariance: ArrayLike, p: int) -> Array:
     values, vectors = np.linalg.eigh(matrix.astype(np.float64))
     if values[0] < -rounding:
         raise ValueError(f"covariance has the negative eigenvalue {values[0]:.4g}")
-    root: Array = (vectors * np.sqrt(values.clip(0))) @ vectors.T
-    return root
+    return values.clip(0), vectors

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._covariance import gaussian_rows
-from ._instance import CoefLaw, Instance, Seed, checked_sizes, column_norms, plant
+from sparsepath.designs._covariance import gaussian_rows
+from sparsepath.designs._instance import CoefLaw, Instance, Seed, checked_sizes, column_norms, plant
 
 
 def gaussian(

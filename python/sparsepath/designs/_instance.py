@@ -7,9 +7,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import as_count, as_numbers, as_real, require_finite
-from .._stored import Stored
-from .._typing import Array
+from sparsepath._arrays import as_count, as_numbers, as_real, require_finite
+from sparsepath._stored import Stored
+from sparsepath._typing import Array
 
 Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
 CoefLaw: TypeAlias = str | ArrayLike
@@ -83,9 +83,9 @@ def _true_values(law: CoefLaw, size: int, is_complex: bool, rng: np.random.Gener
 
 def observe(X: Array, coef: Array, noise_std: float, rng: np.random.Generator) -> Instance:
     """Measure `coef` through X. Complex noise is circular."""
-    noise = rng.standard_normal(len(X))
+    noise = rng.standard_normal(X.shape[0])
     if np.iscomplexobj(X):
-        noise = (noise + 1j * rng.standard_normal(len(X))) / np.sqrt(2)
+        noise = (noise + 1j * rng.standard_normal(X.shape[0])) / np.sqrt(2)
     support = np.flatnonzero(coef)
     return Instance(X, X[:, support] @ coef[support] + noise_std * noise, coef, support, noise_std)
 
@@ -105,7 +105,7 @@ def plant(
     n, p = X.shape
     if unit_columns:
         X /= column_norms(X)
-    coef = np.zeros(p, X.dtype)
+    coef = np.zeros(p, np.result_type(X.dtype, np.float64))
     support = np.sort(rng.choice(p, s, replace=False))
     coef[support] = _true_values(coef_law, s, np.iscomplexobj(X), rng)
     if snr is not None:

@@ -1,0 +1,176 @@
+"""Linearized Bregman and its flow: ``coef = kappa shrink(z)``, where z integrates the gradient.
+
+Every change of support is recorded, so the columns in play are known between two recorded points.
+Each such stretch is advanced from its first point. It must arrive at its second, and the residual
+integrated on the way must give a z that agrees with the coefficients of all p columns.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsepath import Path
+from sparsepath._typing import Array
+from sparsepath.diagnostics._basis import orthonormalise, project_out
+from sparsepath.diagnostics._certify._common import check_stationary
+from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
+from sparsepath.diagnostics._certify._pieces import replay, shrink, solve_linear
+from sparsepath.diagnostics._events import active_sets
+from sparsepath.diagnostics._limits import WORK_LIMIT, require_affordable
+from sparsepath.diagnostics._scaled import BLOCK_ENTRIES
+
+_MOST_SAMPLES = 16
+
+
+class _Samples(NamedTuple):
+    """The state at S moments of a stretch."""
+
+    coef: Array  # (a, S, C), on the path's columns
+    integral: Array  # (n, S, C), of the residual since time 0
+    magnitude: Array  # (S,), integrated likewise
+
+
+def iteration_counts(path: Path) -> tuple[Array, Array]:
+    """The iterate nearest each recorded time, and that iterate's own time."""
+    step = path.problem.step
+    if np.ndim(step) == 0:
+        counts = np.rint(path.t / step)
+        return counts.astype(np.int64), counts * step
+    clock = np.append(0, np.cumsum(step))
+    counts = np.searchsorted((clock[1:] + clock[:-1]) / 2, path.t)
+    return counts, clock[counts]
+
+
+def check_bregman(frame: Frame, points: Points, path: Path) -> Findings:
+    """Check an `lb_path` or a `linearized_iss_path`."""
+    settled = frame.squared | (path.t == 0)
+    yield from check_stationary(frame, points, False, settled)
+    dynamics = _Dynamics(frame, points, path)
+    if dynamics.counts is not None:
+        yield "times", np.abs(iteration_counts(path)[1] - path.t)[1:] / path.t[1:]
+    pending: list[_Samples] = []
+    capacity = BLOCK_ENTRIES // (max(frame.matrix.p, frame.matrix.n_rows) * dynamics.n_samples)
+    for samples, arrival_error in dynamics.stretches():
+        yield "recursion", arrival_error
+        pending.append(samples)
+        if len(pending) >= capacity:
+            yield dynamics.check_shrinkage(pending)
+            pending = []
+    if pending:
+        yield dynamics.check_shrinkage(pending)
+
+
+class _Dynamics:
+    """The path in units where ``z' = pull * correlation`` and ``coef = kappa shrink(z)``."""
+
+    def __init__(self, frame: Frame, points: Points, path: Path) -> None:
+        problem, matrix = frame.problem, frame.matrix
+        self.frame, self.points, self.times = frame, points, frame.clock(path.t)
+        self.kappa = problem.kappa * frame.length / frame.unit
+        self.counts = iteration_counts(path)[0] if problem.solver == "lb" else None
+        self.step = None if self.counts is None else frame.clock(np.asarray(problem.step))
+
+        named = np.concatenate([points.columns, frame.include, path.events["column"]])
+        self.live = np.unique(named[~frame.forbidden[named]])
+        self.pull, self.penalised = frame.pull[self.live], frame.candidates[self.live]
+        self.groups = None if problem.groups is None else problem.groups[self.live]
+        self.columns = matrix.columns(self.live) * self.pull
+        known = ~frame.forbidden[points.columns]
+        self.coef = np.zeros((len(self.live), *points.coef.shape[1:]))
+        self.coef[np.searchsorted(self.live, points.columns[known])] = points.coef[known]
+        if frame.squared:
+            included, _ = orthonormalise(matrix.columns(frame.include))
+            self.columns = project_out(included, self.columns)
+        elif frame.has_offset:  # the intercept is one more unpenalised column
+            pull = frame.root_n / frame.length
+            self.columns = np.column_stack([self.columns, pull * frame.constant])
+            self.coef = np.concatenate([self.coef, points.offset[None]])
+            self.pull, self.penalised = np.append(self.pull, pull), np.append(self.penalised, False)
+            self.groups = None if self.groups is None else np.append(self.groups, 0)
+        self.coef /= self.pull[:, None, None]
+
+        if self.counts is None:  # a column of the flow is still 0 when it enters
+            self.moving = np.array([active[self.live] for active in active_sets(path, path.t)]).T
+        else:
+            self.moving = self.coef.any(axis=2)
+        if self.groups is not None:
+            for mask in self.moving.T:
+                mask[:] = np.isin(self.groups, self.groups[mask & self.penalised])
+        self.moving[~self.penalised] = not frame.squared
+        self._plan()
+
+    def _plan(self) -> None:
+        """Choose the cheaper method for each stretch, and how many moments to check on it."""
+        frame, sizes = self.frame, self.moving[:, :-1].sum(axis=0).astype(float)
+        n, outputs = frame.targets.shape
+        solving = 1e6 + 12 * n * sizes * np.minimum(sizes, n)
+        if self.counts is None:
+            replaying = np.full(len(sizes), np.inf)
+        else:
+            replaying = np.diff(self.counts) * (4e5 + 10 * n * (sizes + 50) * outputs)
+            if not frame.squared or self.groups is not None or np.ndim(self.step):
+                solving[:] = np.inf
+        self.is_linear = solving < replaying
+        sweep = (n + 100.0) * frame.matrix.p * outputs * max(len(sizes), 1)
+        self.n_samples = int(np.clip(WORK_LIMIT / 10 / sweep, 2, _MOST_SAMPLES))
+        require_affordable(
+            np.minimum(solving, replaying).sum() + 2 * sweep,
+            "repeating this path",
+            "certify a shorter one, cut by t_max, max_steps or n_nonzero_coefs",
+        )
+
+    def stretches(self) -> Iterator[tuple[_Samples, Array]]:
+        """Yield each stretch's samples, and how far it ends from the next recorded point."""
+        points = self.points
+        integral, accumulated = np.zeros_like(points.residual[:, :1]), 0.0
+        for k in np.flatnonzero(np.diff(self.times if self.counts is None else self.counts) > 0):
+            moving = self.moving[:, k]
+            spans, moved, gained, magnification = self._advance(k, moving)
+            coef = np.zeros((len(moving), *moved.shape[1:]))
+            coef[moving] = moved
+            # Entries that enter, leave or flip at the last moment are left to the shrinkage check.
+            arrived, recorded = coef[:, -1].copy(), self.coef[:, k + 1]
+            kept = np.sign(self.coef[:, k]) * np.sign(recorded) > 0
+            kept = moving[:, None] & (kept | ~self.penalised[:, None])
+            magnitude = points.magnitude[k : k + 2].max()
+            size = magnitude * (1 + magnification) / self.pull[:, None] + self.kappa
+            coef[:, -1] = recorded
+            samples = _Samples(coef, integral + gained, accumulated + magnitude * spans)
+            integral, accumulated = samples.integral[:, -1:], samples.magnitude[-1]
+            yield samples, kept * np.abs(arrived - recorded) / size
+
+    def _advance(self, k: int, moving: Array) -> tuple[Array, Array, Array, float]:
+        columns, coef = self.columns[:, moving], self.coef[moving, k]
+        residual = self.points.residual[:, k]
+        fractions = np.arange(1, self.n_samples + 1) / self.n_samples
+        if self.counts is None or self.step is None:
+            spans = (self.times[k + 1] - self.times[k]) * fractions
+            return spans, *solve_linear(columns, coef, residual, self.kappa, None, spans)
+        first, last = self.counts[k : k + 2]
+        counts = np.unique(np.append(np.ceil((last - first - 1) * fractions), last - first))
+        counts = counts[counts > 0].astype(np.int64)
+        if self.is_linear[k]:
+            step = float(self.step)
+            spans = step * counts
+            return spans, *solve_linear(columns, coef, residual, self.kappa, step, spans)
+        steps = self.step[first:last] if self.step.ndim else np.full(last - first, self.step)
+        groups = None if self.groups is None else self.groups[moving]
+        penalised = self.penalised[moving]
+        state = replay(
+            self.frame, columns, coef, residual, penalised, groups, self.kappa, steps, counts
+        )
+        return steps.cumsum()[counts - 1], *state, 0.0
+
+    def check_shrinkage(self, pending: list[_Samples]) -> tuple[str, Array]:
+        """Compare ``shrink(z)`` with the coefficients, on every column."""
+        frame, count = self.frame, len(self.live)
+        coef = np.concatenate([each.coef[:count] for each in pending], axis=1)
+        integral = np.concatenate([each.integral for each in pending], axis=1)
+        magnitude = np.concatenate([each.magnitude for each in pending])
+        pull = frame.pull * frame.candidates
+        z = pull[:, None, None] * frame.matrix.correlate(integral)
+        errors = shrink(z, frame.problem.groups, frame.problem.positive)
+        errors[self.live] -= coef / self.kappa * self.penalised[:count, None, None]
+        size = np.maximum(frame.group_norms(pull)[:, None] * magnitude, 1)
+        return "shrinkage", np.abs(errors) / size[..., None]

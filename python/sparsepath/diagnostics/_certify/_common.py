@@ -1,0 +1,68 @@
+"""Conditions that every result meets."""
+
+from typing import Any
+
+import numpy as np
+
+from sparsepath import Fit, Path
+from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
+from sparsepath.diagnostics._events import active_sets
+from sparsepath.diagnostics._scaled import reciprocal
+
+
+def check_model(frame: Frame, points: Points, intercept: Any, residual_norm: Any) -> Findings:
+    """The constraints hold, and the intercept and residual norm go with the coefficients."""
+    problem, matrix = frame.problem, frame.matrix
+    yield "excluded and dead columns", frame.forbidden[points.columns]
+    if problem.positive:
+        yield "positivity", points.coef[frame.candidates[points.columns]] < 0
+
+    intercept = np.reshape(intercept, points.offset.shape)
+    if not problem.fit_intercept:
+        yield "intercept", intercept != 0
+    elif frame.squared:
+        leverage = np.abs(matrix.means) * reciprocal(matrix.norms)
+        shifts = np.tensordot(leverage[points.columns], np.abs(points.coef), 1)
+        size = frame.unit * (shifts + points.magnitude[:, None] / frame.root_n)
+        size += np.abs(frame.target_means)
+        yield "intercept", np.abs(points.offset - frame.target_means) / size
+
+    misfit = frame.misfit(frame.fitted(points.columns, points.coef, points.offset))
+    claimed = np.asarray(residual_norm, np.float64) / frame.unit
+    if problem.solver != "omp_gram":
+        yield "residual norm", (np.abs(claimed - misfit) - frame.centring_error) / points.magnitude
+    elif not np.isnan(claimed).all():  # from a Gram matrix only the square is accurate
+        yield "residual norm", np.abs(claimed**2 - misfit**2) / points.magnitude**2
+
+
+def check_support(fit: Fit) -> Findings:
+    """`support` lists the non-zeros, once each."""
+    nonzero = np.flatnonzero(fit.coef.reshape(len(fit.coef), -1).any(axis=1))
+    yield "support", not np.array_equal(np.sort(fit.support), nonzero)
+
+
+def check_timeline(frame: Frame, points: Points, path: Path) -> Findings:
+    """Time runs forwards from the empty model, and the events account for the non-zeros."""
+    yield "times", path.t[0] != 0 or not (np.diff(path.t) >= 0).all()
+    chosen = points.coef.any(axis=2) & frame.candidates[points.columns, None]
+    yield "empty start", chosen[:, 0]
+    yield "events", np.diff(path.events["time"]) < 0
+    jumps = frame.problem.solver in ("iss", "lb") and frame.problem.groups is None
+    for nonzero, active in zip(chosen.T, active_sets(path, path.t), strict=True):
+        missing = (nonzero & ~active[points.columns]).any()
+        yield "events", missing or (jumps and (active & frame.candidates).sum() != nonzero.sum())
+
+
+def check_stationary(frame: Frame, points: Points, free: Any, settled: Any = True) -> Findings:
+    """The gradient vanishes on the (a, K) mask `free`, the included columns and the intercept.
+
+    Only points in the mask `settled` are held to it.
+    """
+    weight = settled / points.magnitude
+    units = frame.matrix.columns(points.columns).conj().T
+    gradient = np.linalg.norm(np.tensordot(units, points.residual, 1), axis=2)
+    yield "refit", gradient * free * weight
+    units = frame.matrix.columns(frame.include).conj().T
+    if frame.has_offset:
+        units = np.vstack([units, frame.constant])
+    yield "refit", np.linalg.norm(np.tensordot(units, points.residual, 1), axis=2) * weight
