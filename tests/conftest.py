@@ -9,6 +9,7 @@ import textwrap
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 import sparsepath
 
@@ -27,6 +28,13 @@ settings.load_profile("repeatable")
 
 def pytest_report_header():
     return f"sparsepath: {sparsepath.instruction_set()} build in {sparsepath.__path__[0]}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def serial_blas():
+    """The oracles' products are small, and BLAS threads that spin only slow them down."""
+    with threadpool_limits(1, user_api="blas"):
+        yield
 
 
 @pytest.fixture

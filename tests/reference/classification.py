@@ -24,14 +24,18 @@ def deviance(linear, labels, weights=1):
 
 
 class Likelihood:
-    """A classification problem on the standardised columns, with the intercept as column p."""
+    """A classification problem on the standardised columns.
+
+    The intercept is column p, a constant as long as the longest column: 1 if they are normalised.
+    """
 
     def __init__(self, X, labels, loss, scaling):
         self.scaled = Scaled(X, np.zeros(len(X)), **scaling)
         self.labels = np.asarray(labels)
         self.indicators = self.labels[:, None] == np.unique(labels)
         self.width = 1 if loss == "logistic" else self.indicators.shape[1]
-        self.columns = np.column_stack([self.scaled.standardized, np.ones(len(X))])
+        self.level = self.scaled.norms.max() / np.sqrt(self.scaled.n)
+        self.columns = np.column_stack([self.scaled.standardized, np.full(len(X), self.level)])
         self.unpenalised = self.scaled.include + [-1] * self.scaled.fit_intercept
 
     def descent(self, beta):
@@ -58,7 +62,7 @@ class Likelihood:
 
     def trace(self, t, betas, selected=()):
         coef = np.stack([beta[:-1] * self.scaled.scales[:, None] for beta in betas], axis=1)
-        intercept = np.concatenate([beta[-1] for beta in betas])
+        intercept = np.concatenate([self.level * beta[-1] for beta in betas])
         coef = coef.reshape(len(coef), -1)
         residual_norm = np.sqrt([self.deviance(beta) for beta in betas])
         intercept = intercept - self.scaled.means @ coef

@@ -7,8 +7,13 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 
+def filler(shape, dtype):
+    """Entries that would spoil the answer if they were read."""
+    return np.full(shape, 99 if dtype.kind in "iu" else np.nan, dtype)
+
+
 def strided(X):
-    room = np.full(tuple(2 * size for size in X.shape), np.nan, X.dtype)
+    room = filler(tuple(2 * size for size in X.shape), X.dtype)
     view = room[(slice(None, None, 2),) * X.ndim]
     view[...] = X
     return view
@@ -16,7 +21,7 @@ def strided(X):
 
 def padded(X):
     """Contiguous rows, with a gap between them."""
-    return np.concatenate([X, np.full_like(X, np.nan)], axis=-1)[..., : X.shape[-1]]
+    return np.concatenate([X, filler(X.shape, X.dtype)], axis=-1)[..., : X.shape[-1]]
 
 
 def reversed_strides(X):

@@ -113,7 +113,7 @@ def draw_limits(rng, solver, X, y, options):
         limits["n_nonzero_coefs"] = len(options.get("include", [])) + int(rng.integers(most))
     if rng.random() < 0.15:
         limits["max_residual_norm"] = size * 10 ** rng.uniform(-3, 0.5)
-    if rng.random() < 0.1 and "loss" not in options:
+    if rng.random() < 0.1 and not {"loss", "groups", "joint"} & set(options):
         limits["noise_std"] = size * 10 ** rng.uniform(-3, -0.5)
     if solver == "lb_path":
         limits["max_steps"] = int(rng.integers(1, 300 if X.size > 2000 else 3000))
