@@ -4,6 +4,7 @@ import argparse
 import importlib
 import re
 import sys
+import warnings
 from pathlib import Path
 
 from tqdm import tqdm
@@ -59,6 +60,8 @@ def main():
         print(*(row.name for row in cases + growths), sep="\n")
         return
 
+    # It warns when it stops early; whether that matters shows in the check of its answer.
+    warnings.filterwarnings("ignore", module="sklearn")
     machine.describe()
     rows = (run_grid if arguments.grid else run_table)(cases) if cases else []
     if growths:

@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.datasets import load_diabetes, load_digits
 from sklearn.preprocessing import PolynomialFeatures
 
+import sparsepath
 from sparsepath import designs
 
 from . import problems
@@ -51,9 +52,11 @@ def _batch(X, _, k, threads):
 
 def _damped(contest):
     def build(X, y, k, threads):
-        scale = len(X) ** 0.5
-        iterations = int(min(20_000, 3e9 / X.size))  # what the NumPy loop can afford
-        return contest(scale * X, scale * y, threads, n_nonzero_coefs=k, max_steps=iterations)
+        X, y = len(X) ** 0.5 * X, len(X) ** 0.5 * y
+        # As many iterations as the NumPy loop can afford, but well past the first entry.
+        start = sparsepath.lb_path(X, y, n_nonzero_coefs=1)
+        iterations = max(min(20_000, 3e9 / X.size), 1.5 * start.t[-1] / start.problem.step)
+        return contest(X, y, threads, n_nonzero_coefs=k, max_steps=int(iterations))
 
     return build
 
@@ -63,19 +66,20 @@ SOLVERS = {
     "omp_path": _greedy(pursuit.path),
     "iss_path": homotopy.iss,
     "lasso_path": homotopy.lasso,
+    "OMPRegressor": _greedy(pursuit.regressor),
     "omp batch": _greedy(_batch),
     "omp_gram": _greedy(pursuit.gram),
     "lb_path": _damped(bregman.iteration),
     "linearized_iss_path": _damped(bregman.flow_against_loop),
 }
 # On larger problems, the others' peers need minutes, or a Gram matrix of gigabytes.
-FOR_LARGE = ["omp", "omp_path", "iss_path", "lasso_path"]
+FOR_LARGE = ("omp", "omp_path", "iss_path", "lasso_path", "OMPRegressor")
 
 
 class Size(NamedTuple):
     cells: int
     shapes: list  # (n, p), or the name of a real design
-    solvers: list = list(SOLVERS)  # noqa: RUF012 - a NamedTuple default
+    solvers: tuple = tuple(SOLVERS)
     lengths: tuple = ("short", "full")
 
 

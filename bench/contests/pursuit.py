@@ -3,11 +3,12 @@
 from functools import partial
 
 import numpy as np
-from sklearn.linear_model import orthogonal_mp, orthogonal_mp_gram
+from sklearn.linear_model import OrthogonalMatchingPursuit, orthogonal_mp, orthogonal_mp_gram
 
 import sparsepath
+from sparsepath.estimators import OMPRegressor
 
-from ..agreement import require_same_fit
+from ..agreement import require_close, require_same_fit, tolerance_for
 from ..case import Contest, Peer
 from . import spams_peer
 
@@ -54,6 +55,17 @@ def gram(X, y, k, threads):
     )
     ours = partial(sparsepath.omp_gram, G, Xy, n_nonzero_coefs=k, n_threads=threads)
     return Contest(ours, [peer], G)
+
+
+def regressor(X, y, k, threads):
+    """Both fit an intercept. Only ours would rescale the centred columns, so it is told not to."""
+    ours = OMPRegressor(n_nonzero_coefs=k, normalize=False, n_threads=threads)
+    peer = Peer(
+        "scikit-learn",
+        partial(OrthogonalMatchingPursuit(n_nonzero_coefs=k).fit, np.asfortranarray(X), y),
+        lambda ours, theirs: require_close(ours.predict(X), theirs.predict(X), tolerance_for(X)),
+    )
+    return Contest(partial(ours.fit, X, y), [peer], X)
 
 
 def batch(X, Y, k, threads, *, rule="omp", reuse=False, **shared):
