@@ -36,7 +36,8 @@ def test_diabetes_models_are_small_named_and_beat_both_extremes(run):
 def test_photograph_is_restored_and_the_saved_pictures_are_the_scored_ones(run, tmp_path):
     printed = run("photograph.py", "--quick", "--output", "pictures")
     psnr = {name: float(value) for name, value in re.findall(r"(\w+) +PSNR +([\d.]+)", printed)}
-    assert psnr["denoised"] > psnr["noisy"] + 3
+    # On this crop the best Gaussian filter denoises to 23.7 dB, and inpaints to 20.8 dB.
+    assert psnr["denoised"] > 24.7
     assert psnr["inpainted"] > 22
 
     def saved(name):
