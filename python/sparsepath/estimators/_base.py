@@ -15,8 +15,8 @@ from sparsepath._typing import Array, MatrixLike
 from sparsepath.selection import cross_validate
 from sparsepath.selection._columns import take_columns
 from sparsepath.selection._criteria import CRITERIA, require_choice
-from sparsepath.selection._growth import Solver
-from sparsepath.selection._search import find_model
+from sparsepath.selection._growth import Solver, has_stopping_rule
+from sparsepath.selection._search import DEFAULT_CRITERION, find_model
 
 X_FORMATS: dict[str, Any] = {"accept_sparse": ("csc", "csr"), "dtype": (np.float64, np.float32)}
 
@@ -25,7 +25,7 @@ _CROSS_VALIDATED = {"cv": "min", "cv_one_se": "one_se"}
 SHARED_DOCS = """criterion : {"ebicc", "ebic", "bic", "aicc", "cv", "cv_one_se"}, optional
         How the model is chosen: as in `select`, or as in `cross_validate`. A stopping rule bounds
         the search. By default the model is the one where the stopping rule holds, or with no
-        rule the choice of "ebicc".
+        rule the choice of "ebicc" (of "cv" in `LBClassifier`).
     prune : bool, default=True
         Follow an information criterion with backward elimination.
     cv : int, splitter or iterable of (train, test), default=5
@@ -119,10 +119,16 @@ class PathModel(BaseEstimator):  # type: ignore[misc]
 
     def _choose(self, design: Design, y: Array, options: dict[str, Any]) -> Fit:
         solver = type(self)._solver
-        if self.criterion in _CROSS_VALIDATED:
-            choose: Any = _CROSS_VALIDATED[self.criterion]
+        criterion = self.criterion
+        if criterion is None and not has_stopping_rule(options):
+            criterion = self._default_criterion(design, y)
+        if criterion in _CROSS_VALIDATED:
+            choose: Any = _CROSS_VALIDATED[criterion]
             return cross_validate(solver, design, y, cv=self.cv, choose=choose, **options).fit
-        return find_model(solver, design, y, options, criterion=self.criterion, prune=self.prune)
+        return find_model(solver, design, y, options, criterion=criterion, prune=self.prune)
+
+    def _default_criterion(self, design: Design, y: Array) -> str:
+        return DEFAULT_CRITERION
 
     def _keep(self, fits: list[Fit], **described: Any) -> None:
         """Store the fits, with the names and labels that the solver was not shown."""

@@ -1,5 +1,6 @@
 """Classifiers: logistic and multinomial OMP and linearized Bregman."""
 
+import numbers
 from typing import Any, TypeVar
 
 import numpy as np
@@ -7,9 +8,10 @@ import scipy.special
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from sparsepath import lb_path, omp_path
+from sparsepath import Design, lb_path, omp_path
 from sparsepath._typing import Array, MatrixLike
 from sparsepath.estimators._base import PathModel, with_shared_docs
+from sparsepath.selection._resampling import rows_by_class
 
 Self = TypeVar("Self", bound="PathClassifier")
 
@@ -35,7 +37,7 @@ class PathClassifier(ClassifierMixin, PathModel):  # type: ignore[misc]
         if len(classes) < 2:
             raise ValueError(f"y needs two or more classes; got one class, {classes.tolist()[0]!r}")
         # Rows of weight 0 may hold any other label: which code they get is immaterial.
-        codes = np.searchsorted(classes, y) % len(classes)
+        codes = np.asarray(np.searchsorted(classes, y)) % len(classes)
         loss = "logistic" if len(classes) == 2 else "multinomial"
         options = self._options() | {"loss": loss, "n_threads": self.n_threads}
         fit = self._choose(design, codes, options)
@@ -109,8 +111,9 @@ class OMPClassifier(PathClassifier):
 class LBClassifier(PathClassifier):
     """Logistic or multinomial regression by linearized Bregman iteration.
 
-    An information criterion gives the maximum-likelihood refit of a support on the path.
-    Cross-validation and stopping rules give the iterate itself.
+    Cross-validation and stopping rules give an iterate, which stays well calibrated on separable
+    classes. Cross-validation is the default, unless a class has fewer rows than there are folds.
+    An information criterion gives fewer columns: the maximum-likelihood refit of a support.
 
     Parameters
     ----------
@@ -149,3 +152,8 @@ class LBClassifier(PathClassifier):
         super().__init__(
             criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
         )
+
+    def _default_criterion(self, design: Design, y: Array) -> str:
+        rarest = min(len(rows) for rows in rows_by_class(design, y, "multinomial"))
+        has_too_few = isinstance(self.cv, numbers.Integral) and rarest < int(self.cv)
+        return super()._default_criterion(design, y) if has_too_few else "cv"

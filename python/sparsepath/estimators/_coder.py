@@ -133,7 +133,7 @@ def _as_atoms(dictionary: MatrixLike) -> Any:
 
 def _dense_blocks(X: Any) -> Iterator[Array]:
     """A dense X whole, and a sparse one a bounded number of rows at a time."""
-    if not scipy.sparse.issparse(X):
+    if isinstance(X, np.ndarray):
         yield X
         return
     X, height = X.tocsr(), max(_BLOCK_ENTRIES // X.shape[1], 1)

@@ -3,7 +3,6 @@
 from typing import Any, TypeVar
 
 import numpy as np
-import scipy.sparse
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from sparsepath import Design, Fit, iss_path, lb_path, omp, omp_path
@@ -30,13 +29,14 @@ class PathRegressor(MultiOutputMixin, RegressorMixin, PathModel):  # type: ignor
             Whole numbers are counts; any others are relative.
         """
         X, y = self._read(X, y, multi_output=True, y_numeric=True)
-        y = as_numbers(y.toarray() if scipy.sparse.issparse(y) else y, "y")
+        y = as_numbers(y, "y")
         require_finite(y, "y")
         fits = self._fit_targets(self._design(X, sample_weight), y)
         self._keep(fits)
         coef = np.array([fit.coef for fit in fits])
         intercept = np.array([fit.intercept for fit in fits], dtype=coef.dtype)
-        self.coef_, self.intercept_ = (coef, intercept) if y.ndim == 2 else (coef[0], intercept[0])
+        self.coef_: Array = coef if y.ndim == 2 else coef[0]
+        self.intercept_: Any = intercept if y.ndim == 2 else intercept[0]
         return self
 
     def predict(self, X: MatrixLike) -> Array:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from sparsepath._arrays import DOUBLE
 from sparsepath._matrices import is_operator
@@ -29,10 +28,10 @@ def row_blocks(matrix: Any, rows: Array, columns: Array) -> Iterator[tuple[slice
     """Yield `(part, X[rows[part]][:, columns])` over consecutive parts of `rows`."""
     # At least twice as tall as wide, so that a running QR factor is a minority of each update.
     height = max(_BLOCK_ENTRIES // (len(columns) + 1), 2 * len(columns))
-    if not isinstance(matrix, np.ndarray):
+    if is_sparse := hasattr(matrix, "tocsr"):
+        matrix = matrix[:, columns].tocsr()
+    elif is_operator(matrix):
         matrix, columns = take_columns(matrix, columns), np.arange(len(columns))
-    if is_sparse := scipy.sparse.issparse(matrix):
-        matrix = matrix.tocsr()
     for first in range(0, len(rows), height):
         part = slice(first, first + height)
         yield part, matrix[rows[part]].toarray() if is_sparse else matrix[rows[part, None], columns]

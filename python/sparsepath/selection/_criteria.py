@@ -41,10 +41,8 @@ class Criterion:
                 self.is_free[fixed] = False
         self.n_included = 0 if problem.include is None else len(problem.include)
         self.n_fixed = self.n_included + bool(problem.fit_intercept)
-        if self.groups is None:
-            self.n_options = np.count_nonzero(self.is_free)
-        else:
-            self.n_options = np.count_nonzero(np.bincount(self.groups[self.is_free]))
+        options = self.is_free if self.groups is None else np.bincount(self.groups[self.is_free])
+        self.n_options = int(np.count_nonzero(options))
 
         # A complex row is two real observations, and a complex coefficient two parameters.
         self.parts = 2 if np.iscomplexobj(start.coef) else 1

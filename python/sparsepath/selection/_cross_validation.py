@@ -181,7 +181,8 @@ class _Curve:
         if path.stop_reason == StopReason.T_MAX and path.problem.kappa is not None:
             # A Bregman path never ends: it is done when time no longer buys anything.
             gain = mean[path.t <= path.t[-1] / TIME_FACTOR].min() - mean[self.lowest]
-            return has_reached_noise(path, self._design) and bool(gain <= 0.01 * mean[0])
+            negligible = max(self._spread[self.lowest], 0.01 * mean[0])
+            return has_reached_noise(path, self._design) and bool(gain <= negligible)
         return bool(2 * self._sizes[self.lowest] <= self._sizes[-1] and mean[-1] > self._band)
 
     def ends_near_minimum(self) -> bool:

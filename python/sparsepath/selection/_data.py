@@ -58,7 +58,8 @@ def included(problem: Problem) -> Array:
 
 def solve_on(design: Design, y: Any, columns: Array, loss: Any) -> Fit:
     """The least-squares or maximum-likelihood fit on exactly these columns."""
-    return omp(design, y, include=columns, n_nonzero_coefs=len(columns), loss=loss)
+    fit: Fit = omp(design, y, include=columns, n_nonzero_coefs=len(columns), loss=loss)
+    return fit
 
 
 def refit(design: Design, y: Array, free: Array, origin: Fit) -> Fit:

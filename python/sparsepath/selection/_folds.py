@@ -17,6 +17,10 @@ from sparsepath.selection._supports import outputs
 
 Fold = tuple[Array, Array]
 
+# A fit that separates a class can be arbitrarily sure of a wrong label, and one such row would
+# decide the whole curve.
+_LEAST_PROBABILITY = 1e-5
+
 
 def make_folds(
     cv: Any, design: Design, y: Array, loss: str | None, sample_groups: Any
@@ -119,5 +123,7 @@ def _losses(fitted: Array, truth: Array, loss: str, unit: float) -> Any:
     if loss == "squared":
         return np.abs((fitted[:, 0] - truth) / unit) ** 2
     if loss == "logistic":
-        return 2 * np.logaddexp(0, fitted[:, 0] * (1 - 2 * truth))
-    return 2 * (scipy.special.logsumexp(fitted, axis=1) - fitted[:, truth, np.arange(len(truth))])
+        surprise = np.logaddexp(0, fitted[:, 0] * (1 - 2 * truth))
+    else:
+        surprise = scipy.special.logsumexp(fitted, axis=1) - fitted[:, truth, np.arange(len(truth))]
+    return 2 * np.minimum(surprise, -np.log(_LEAST_PROBABILITY))

@@ -64,10 +64,10 @@ def longer_paths(
         yield path
         if path.stop_reason == StopReason.N_NONZERO_COEFS:
             size *= 2
-        elif path.stop_reason == StopReason.T_MAX and _may_run_longer(path):
-            limits["t_max"] = TIME_FACTOR * float(path.t[-1])
-        else:
+        elif path.stop_reason != StopReason.T_MAX or not _may_run_longer(path):
             return
+        if path.problem.kappa is not None:
+            limits["t_max"] = TIME_FACTOR * float(path.t[-1])
 
 
 def is_cut_short(path: Path) -> bool:
@@ -84,7 +84,10 @@ def has_reached_noise(path: Path, design: Design) -> bool:
     if path.stop_reason != StopReason.T_MAX:
         return False
     first, last = (float(norm) for norm in path.residual_norm[[0, -1]])
-    if last <= math.sqrt(np.finfo(path.coef.dtype).eps) * first:
+    # Noiseless data and separable classes never reach a floor. The residual then falls
+    # exponentially, to rounding, but the deviance only as 1 / t: 1% of it is little enough.
+    is_squared = path.problem.loss == "squared"
+    if last <= first * (math.sqrt(np.finfo(path.coef.dtype).eps) if is_squared else 0.1):
         return True
     norms = design.column_norms * design.column_scales
     typical = float(np.median(norms[norms > 0]))

@@ -9,6 +9,7 @@ from sparsepath._design import Design
 from sparsepath._fit import Fit
 from sparsepath._problem import Problem
 from sparsepath._typing import Array, MatrixLike
+from sparsepath.selection._blas import serial_blas
 from sparsepath.selection._criteria import Criterion, CriterionName
 from sparsepath.selection._data import as_response, matching_design, refit
 from sparsepath.selection._subsets import LeastSquaresSubsets, Subsets, subsets_of
@@ -49,6 +50,7 @@ def prune(X: MatrixLike, y: MatrixLike, fit: Fit, *, criterion: CriterionName = 
     return refit(design, response, best_subset(design, response, [free], fit.problem, scorer), fit)
 
 
+@serial_blas
 def best_subset(
     design: Design, y: Array, starts: list[Array], problem: Problem, criterion: Criterion
 ) -> Array:

@@ -22,6 +22,8 @@ from sparsepath.selection._growth import (
 from sparsepath.selection._prune import best_subset
 from sparsepath.selection._select import ScoredPath
 
+DEFAULT_CRITERION = "ebicc"
+
 # The search ends once this many columns past the best model gain no more than noise would, times
 # a margin of about two standard deviations.
 WINDOW = 16
@@ -41,7 +43,7 @@ def find_model(
     if criterion is None and has_stopping_rule(options):
         return solve_path(solver, design, y, options)[-1]
     for path in longer_paths(solver, design, y, options):
-        scored = ScoredPath(path, Criterion(criterion or "ebicc", path[0]), (design, y))
+        scored = ScoredPath(path, Criterion(criterion or DEFAULT_CRITERION, path[0]), (design, y))
         if _cannot_win(scored) or has_reached_noise(path, design):
             break
     else:
@@ -53,10 +55,12 @@ def find_model(
             )
     if not prune:
         return scored.best_fit()
-    # The end of the path often holds true columns that came in after false ones.
-    starts = [scored.best_columns()]
-    if scored.best < len(path) - 1:
-        starts.append(scored.supports[-1])
+    # The end of the path often holds true columns that came in after false ones. Classes would
+    # be separated there, where the deviance says nothing, so they look less far ahead.
+    starts, sizes = [scored.best_columns()], scored.supports.sizes
+    reach = sizes.max() if path.problem.loss == "squared" else 2 * sizes[scored.best] + 2
+    if (later := np.flatnonzero(sizes <= reach)[-1]) > scored.best:
+        starts.append(scored.supports[later])
     columns = best_subset(design, y, starts, path.problem, scored.criterion)
     return refit(design, y, columns, path[-1])
 

@@ -8,6 +8,7 @@ from sparsepath._design import Design
 from sparsepath._fit import Fit
 from sparsepath._path import Path
 from sparsepath._typing import Array, MatrixLike
+from sparsepath.selection._blas import serial_blas
 from sparsepath.selection._criteria import Criterion, CriterionName
 from sparsepath.selection._data import as_response, matching_design, refit
 from sparsepath.selection._subsets import LeastSquaresSubsets, nested_residuals, subsets_of
@@ -97,6 +98,7 @@ class ScoredPath:
         point = self.path[self.best]
         return point if self._data is None else refit(*self._data, self.best_columns(), point)
 
+    @serial_blas
     def _refit_norms(self, design: Design, y: Array) -> Array:
         criterion, supports, problem = self.criterion, self.supports, self.path.problem
         norms = np.full(len(self.path), np.inf)

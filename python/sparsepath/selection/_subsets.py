@@ -159,7 +159,7 @@ def _triangular_factor(design: Design, y: Array, columns: Array) -> Array:
             new[:, 0] = 1
         if weights is not None:
             new *= np.sqrt(weights[rows[part], None])
-        factor = np.linalg.qr(stacked, mode="r")
+        factor = np.asarray(np.linalg.qr(stacked, mode="r"))
     factor = factor[:, lead:]
     factor[:lead] = 0
     return factor

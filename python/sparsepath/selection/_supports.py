@@ -19,18 +19,19 @@ class Supports:
         coef, n_points, n_features = path.coef, len(path), path.problem.n_features
         points = np.repeat(np.arange(n_points), np.diff(coef.indptr[:: outputs(path)]))
         used = criterion.is_free[coef.indices] & (coef.data != 0)
-        points, self._columns = points[used], coef.indices[used]
+        points = points[used]
+        self._columns: Array = coef.indices[used]
         if outputs(path) > 1:
             points, self._columns = _distinct_pairs(points, self._columns, n_features)
         self.sizes = self.choices = np.bincount(points, minlength=n_points)
-        self._ends = np.cumsum(self.sizes)
+        self._ends: list[int] = np.cumsum(self.sizes).tolist()
+        self._starts = [0, *self._ends[:-1]]
         if criterion.groups is not None:
             points, _ = _distinct_pairs(points, criterion.groups[self._columns], n_features)
             self.choices = np.bincount(points, minlength=n_points)
 
     def __getitem__(self, point: int) -> Array:
-        end = self._ends[point]
-        return self._columns[end - self.sizes[point] : end]
+        return self._columns[self._starts[point] : self._ends[point]]
 
 
 def _distinct_pairs(points: Array, labels: Array, n_labels: int) -> tuple[Array, Array]:
