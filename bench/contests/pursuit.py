@@ -27,7 +27,7 @@ def single(X, y, k, threads):
 
     return Contest(
         partial(sparsepath.omp, X, y, n_nonzero_coefs=k, n_threads=threads),
-        [*_scikit_learn(X, y, k, check), spams_peer.omp(X, y, k, threads)],
+        _scikit_learn(X, y, k, check) + spams_peer.omp(X, y, k, threads),
         X,
         multiply_adds=k * X.size,
     )
@@ -76,7 +76,7 @@ def batch(X, Y, k, threads, *, rule="omp", reuse=False, **shared):
         partial(
             sparsepath.omp, design, Y, n_nonzero_coefs=k, rule=rule, n_threads=threads, **shared
         ),
-        [spams_peer.omp(X, Y, k, threads, **shared)],
+        spams_peer.omp(X, Y, k, threads, **shared),
         X,
         # X'X, X'Y, and at step i an update of p correlations from i Gram columns.
         multiply_adds=n * p * p / 2 + count * p * (n + k * (k - 1) / 2),

@@ -24,7 +24,7 @@ def _column_major(array):
 
 
 def omp(X, Y, k, threads, *, max_residual_norm=None, mask=None):
-    """`spams.omp` or `spams.ompMask`. It selects as ``rule="ols"`` does, so that is its check."""
+    """Peers from `spams.omp` or `spams.ompMask`, which select as ``rule="ols"`` does."""
     arrays = [_column_major(array) for array in (Y, X, mask) if array is not None]
     solve = spams.omp if mask is None else spams.ompMask
     # eps is a squared norm. Left out, it makes float32 calls return all-zero codes.
@@ -34,7 +34,12 @@ def omp(X, Y, k, threads, *, max_residual_norm=None, mask=None):
         options = {"n_nonzero_coefs": k, "max_residual_norm": max_residual_norm, "mask": mask}
         require_same_codes(X, sparsepath.omp(X, arrays[0], rule="ols", **options).coef, theirs)
 
-    return Peer("SPAMS", lambda: solve(*arrays, L=k, eps=eps, numThreads=threads), check)
+    def peer(name, count):
+        return Peer(name, lambda: solve(*arrays, L=k, eps=eps, numThreads=count), check)
+
+    # On a small problem, waking its second thread can cost far more than the solve.
+    small = threads > 1 and X.shape[1] * Y.size < 2e7
+    return [peer("SPAMS", threads)] + [peer("SPAMS (1 thread)", 1)] * small
 
 
 def joint_omp(X, Y, k, threads):
