@@ -74,6 +74,7 @@ def score(criterion, rss, k, n, p, intercept=False):
     d = k + intercept
     penalty = {
         "ebic": k * np.log(n) + 2 * k * np.log(p),
+        "ebicc": k * np.log(n) + 2 * n * np.log(n / (n - k)) * np.log(p),
         "bic": k * np.log(n),
         "aicc": 2 * d + 2 * d * (d + 1) / (n - d - 1),
     }

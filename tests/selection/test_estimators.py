@@ -62,6 +62,15 @@ def test_the_path_stops_early_and_loses_nothing():
     np.testing.assert_allclose(model.coef_, sparsepath.select(whole).coef)
 
 
+@pytest.mark.parametrize("regressor", [OMPRegressor, ISSRegressor])
+@pytest.mark.parametrize(("n", "p", "s"), [(500, 2000, 70), (500, 300, 200)])
+def test_the_search_outlasts_a_long_rise_of_the_criterion(regressor, n, p, s):
+    X, y, true = problem(n, p, s, noise_std=0.1, coef_law="signs")
+    early = sparsepath.select(sparsepath.omp_path(X, y, n_nonzero_coefs=32))
+    assert len(early.support) < 10
+    assert set(regressor().fit(X, y).support_) >= true
+
+
 def test_pruning_removes_a_decoy():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((200, 10))
@@ -124,6 +133,16 @@ def test_classifiers_give_the_maximum_likelihood_fit_on_the_true_columns(classif
     assert model.classes_.tolist() == oracle.classes_.tolist()
     expected = oracle.predict_proba(X[:, :n_classes])
     np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-5)
+
+
+def test_bregman_classifier_cross_validates_unless_a_class_is_too_rare():
+    X, y = labelled(150, 10, 2)
+    default, validated = (LBClassifier(criterion=name).fit(X, y) for name in (None, "cv"))
+    np.testing.assert_array_equal(default.coef_, validated.coef_)
+    y[0] = 2
+    default, scored = (LBClassifier(criterion=name).fit(X, y) for name in (None, "ebicc"))
+    np.testing.assert_array_equal(default.coef_, scored.coef_)
+    assert default.coef_.any()
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ import sparsepath
 from sparsepath import designs, select
 
 every_solver = pytest.mark.parametrize("solver", SOLVERS.values(), ids=SOLVERS)
-every_criterion = pytest.mark.parametrize("criterion", ["ebic", "bic", "aicc"])
+every_criterion = pytest.mark.parametrize("criterion", ["ebic", "ebicc", "bic", "aicc"])
 
 
 @every_solver
@@ -64,6 +64,20 @@ def test_a_saturated_path_needs_no_data(solver):
     assert set(select(path).support) == true
 
 
+def test_the_corrected_ebic_resists_noise_on_few_rows():
+    draws = [problem(24, 3000, 0, seed=seed)[:2] for seed in range(12)]
+    paths = [sparsepath.omp_path(X, y) for X, y in draws]
+    assert max(len(select(path, criterion="ebic").support) for path in paths) > 8
+    assert max(len(select(path, criterion="ebicc").support) for path in paths) <= 1
+
+
+def test_the_corrected_ebic_admits_every_column_of_a_narrow_x():
+    X, y, _ = problem(12, 8, 8, noise_std=0.01)
+    path = sparsepath.omp_path(X, y)
+    assert len(select(path, criterion="ebic").support) <= 6
+    assert len(select(path, criterion="ebicc").support) == 8
+
+
 def test_shrunken_points_without_data_are_scored_with_a_warning():
     X, y, true = problem(100, 30, 3)
     with pytest.warns(UserWarning, match="pass X= and y="):
@@ -104,7 +118,9 @@ def test_refits_of_a_positive_path_are_non_negative(seed):
 @pytest.mark.parametrize("store", STORAGE.values(), ids=STORAGE)
 def test_storage_changes_nothing(store):
     X, y, true = problem(60, 40, 4)
-    fit = select(sparsepath.lasso_path(store(X), y, fit_intercept=True), X=store(X), y=y.tolist())
+    fit = select(
+        sparsepath.lasso_path(store(X), y, fit_intercept=True), X=store(X), y=y[:, None].tolist()
+    )
     np.testing.assert_allclose(fit.coef, least_squares(X, y, true, True)[0])
 
 

@@ -3,9 +3,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import threadpoolctl
 from selection_oracles import SOLVERS, labelled, problem
 
-from sparsepath import omp, omp_path, stability_selection
+from sparsepath import lasso_path, omp, omp_path, stability_selection
 
 
 @pytest.mark.parametrize("solver", SOLVERS.values(), ids=SOLVERS)
@@ -39,6 +40,13 @@ def test_the_seed_decides_and_threads_do_not():
     )
     np.testing.assert_array_equal(one, two)
     assert (one != other).any()
+
+
+def test_blas_threads_are_left_as_they_were():
+    X, y, _ = problem(100, 400, 5)
+    before = threadpoolctl.threadpool_info()
+    stability_selection(lasso_path, X, y, n_subsamples=8, n_threads=2)
+    assert threadpoolctl.threadpool_info() == before
 
 
 def test_classes_names_and_pickling():

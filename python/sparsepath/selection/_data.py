@@ -21,6 +21,8 @@ def as_response(y: MatrixLike, design: Design, loss: str) -> Array:
         require_finite(response, "y")
     else:
         response = as_array(y, "y")
+    if response.shape == (design.shape[0], 1):
+        return response[:, 0]
     if response.shape != design.shape[:1]:
         raise ValueError(
             f"y must have one entry for each row of X; X has shape {design.shape} "

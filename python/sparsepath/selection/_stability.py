@@ -113,5 +113,4 @@ def stability_selection(
         chosen_columns, range(n_subsamples), design, n_threads=n_threads, progress=progress
     )
     frequency = np.bincount(np.concatenate(supports), minlength=n_features) / n_subsamples
-    frequency.flags.writeable = False
     return Stability(frequency, n_subsamples, names)
