@@ -38,13 +38,13 @@ def dual(X: MatrixLike, y: ArrayLike, path: Path, t: ArrayLike) -> Array:
         raise ValueError("path must be of ISS, LASSO or Bregman, with the squared loss")
     times = as_numbers(t, "t").astype(np.float64)
     if times.ndim > 1 or not (times >= 0).all():
-        raise ValueError(f"t must be a time or a vector of times, each at least 0, got {t}")
+        raise ValueError(f"t must be a time or a vector of times, each at least 0, got {t!r}")
     flat = times.reshape(-1)
     if path.complete:  # rho has come to rest, and going on would only magnify rounding
         flat = np.minimum(flat, path.t[np.isfinite(path.t)][-1])
     coef = np.zeros((problem.n_features, len(flat)))
     path.at(flat.max(initial=0))  # refuses a time past the end
-    if problem.solver == "lb":  # go back to where the iterate in force began
+    if problem.solver == "lb" and len(path) > 1:  # go back to where the iterate in force began
         step = problem.step
         counts = np.array([iterate_at(step, time) for time in flat], np.int64)
         flat = counts * step if np.ndim(step) == 0 else np.append(0, np.cumsum(step))[counts]
@@ -54,5 +54,5 @@ def dual(X: MatrixLike, y: ArrayLike, path: Path, t: ArrayLike) -> Array:
     residual = frame.points(coef, np.zeros(len(flat))).residual
     pull = frame.pull * frame.candidates
     z = (pull[:, None] * frame.clock(flat))[..., None] * frame.matrix.correlate(residual)
-    rho = z - shrink(z, problem.groups, problem.positive)
+    rho: Array = z - shrink(z, problem.groups, problem.positive)
     return rho.reshape(problem.n_features, *times.shape)

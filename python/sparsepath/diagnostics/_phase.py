@@ -6,7 +6,6 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from tqdm.auto import tqdm
 
 from sparsepath import Fit, omp
@@ -49,7 +48,7 @@ def _omp_at_true_size(data: Instance) -> Fit:
 def _grid(values: ArrayLike, name: str, largest: int) -> Array:
     grid = np.unique([as_count(value, name, minimum=1) for value in np.ravel(values)])
     if not len(grid) or grid[-1] > largest:
-        raise ValueError(f"{name} must hold numbers from 1 to {largest}, got {values}")
+        raise ValueError(f"{name} must hold numbers from 1 to {largest}, got {values!r}")
     return grid
 
 
@@ -94,7 +93,7 @@ def recovery_rates(
     matrix = as_design(X).matrix
     if is_operator(matrix):
         raise TypeError("X must be dense or sparse: an operator's rows cannot be drawn")
-    matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
+    matrix = matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
     n, p = matrix.shape
     rows = _grid(n if n_samples is None else n_samples, "n_samples", n)
     sizes = _grid(sparsities, "sparsities", p)

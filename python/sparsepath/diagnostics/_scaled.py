@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
-from sparsepath._arrays import as_columns
+from sparsepath._arrays import as_columns, precision_of
 from sparsepath._design import as_design
 from sparsepath._matrices import is_operator
 from sparsepath._typing import Array, MatrixLike
@@ -59,7 +59,8 @@ class ScaledMatrix:
         self.weights = np.ones(self.n_rows) if weights is None else weights.astype(np.float64)
         self.n = float(self.weights.sum())
         self.root_weights = np.sqrt(self.weights)
-        self._matrix = matrix = aslinearoperator(matrix) if is_operator(matrix) else matrix
+        matrix = aslinearoperator(matrix) if is_operator(matrix) else matrix
+        self._matrix: Any = matrix
         self._held: Array | None = None
         if self.n_rows * self.p <= HELD_ENTRIES:
             self._held, self.means, self.norms = self.standardise(_dense(matrix))
@@ -70,8 +71,8 @@ class ScaledMatrix:
             self.means = self._adjoint(fit_intercept * self.weights / self.n).conj()
             self.norms = self._sparse_norms() if sparse.issparse(matrix) else operator_norms
         # A column is dead if it is constant to within the rounding of its entries.
-        rounding = np.finfo(np.result_type(matrix.dtype, np.float32)).eps * np.sqrt(self.n)
-        self.alive: Array = self.norms > rounding * np.abs(self.means)
+        self.rounding = float(np.finfo(precision_of(np.dtype(matrix.dtype))).eps)
+        self.alive: Array = self.norms > self.rounding * np.sqrt(self.n) * np.abs(self.means)
         self.norms = self.norms * self.alive
         if self._held is not None:
             self._held *= self.alive
@@ -156,7 +157,7 @@ def _dense(matrix: Any) -> Array:
     if isinstance(matrix, LinearOperator):
         n, p = matrix.shape
         return np.asarray(matrix @ np.eye(p) if p <= n else (matrix.T @ np.eye(n)).T)
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
 
 
 class NamedMatrix(ScaledMatrix):

@@ -33,13 +33,15 @@ def extreme_eigenvalues(matrix: ScaledMatrix, size: int) -> tuple[Bracket, Brack
         floors["enumeration"] = least["enumeration"] = low
         ceilings["enumeration"] = largest["enumeration"] = high
     else:
+        searched = min(size, 1000)  # a set's eigenvalues reach at least as far as any subset's
         require_affordable(
-            8.0 * n * p * min(size, 40) + 20 * n * size**2 + 40 * size**3,
+            8.0 * n * p * min(searched, 40) + 20 * n * searched**2 + 40 * searched**3,
             f"searching sets of {size} columns",
             "ask for a smaller size, or for support_convexity of one set",
         )
         starts = int(lengths.argmin()), int(lengths.argmax())
-        if (n + 100) * p**2 < _SHARE:
+        # The discs of a wide matrix reach 0 by about sqrt(n) columns, so then they are worth less.
+        if (n + 100) * p**2 < (3 * _SHARE if size**2 <= n else _SHARE):
             radii = _gershgorin_radii(matrix, lengths, size)
             floors["Gershgorin"] = (lengths**2 - radii).min()
             ceilings["Gershgorin"] = (lengths**2 + radii).max()
@@ -50,9 +52,9 @@ def extreme_eigenvalues(matrix: ScaledMatrix, size: int) -> tuple[Bracket, Brack
             floors["the full spectrum"] = spectrum[0] if p <= n else 0.0
             ceilings["the full spectrum"] = spectrum[-1]
         if min(least.values()) * AGREEMENT > max(floors.values()):
-            least["greedy search"] = _search(matrix, lengths, size, starts[0], -1)
+            least["greedy search"] = _search(matrix, lengths, searched, starts[0], -1)
         if min(ceilings.values()) * AGREEMENT > max(largest.values()):
-            largest["greedy search"] = _search(matrix, lengths, size, starts[1], 1)
+            largest["greedy search"] = _search(matrix, lengths, searched, starts[1], 1)
 
     rounding = 0.0 if size == 1 else 4 * size * EPSILON * max(largest.values())
     return _bracket(floors, least, unit, rounding), _bracket(largest, ceilings, unit, 0.0)

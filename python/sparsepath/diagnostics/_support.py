@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
 
 from sparsepath._typing import Array, MatrixLike
 from sparsepath.diagnostics._limits import require_affordable
@@ -22,7 +21,7 @@ def _factor(matrix: ScaledMatrix, columns: Array) -> tuple[Array, Array] | None:
     basis, triangle = np.linalg.qr(matrix.columns(columns))
     if (np.abs(triangle.diagonal()) <= 4 * matrix.n_rows * EPSILON).any():
         return None
-    return basis, solve_triangular(triangle, np.eye(size)) if size else triangle
+    return basis, np.linalg.inv(triangle)
 
 
 class SupportGeometry:

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogFormatter, MaxNLocator
 from numpy.typing import ArrayLike
 from scipy import sparse
 
@@ -47,6 +47,7 @@ def coefficients(
     columns = np.concatenate([named, others])
     is_stepped = problem.solver in ("omp", "iss")
     ylabel = "coefficient"
+    values: Array
     if is_stepped or problem.loss != "squared":
         times, values = path.t, sparse.csr_array(path.coef)[columns].toarray()
         if problem.loss == "multinomial":
@@ -57,9 +58,9 @@ def coefficients(
                 values = values[:, :, class_index]
             else:
                 raise ValueError(f"class_index must be below {values.shape[2]}, got {class_index}")
-        if problem.solver != "omp":  # hold the first and last models out to the margins
-            start, end = _window(path)
-            times, values = np.r_[start, times[1:], end], np.column_stack([values, values[:, -1]])
+        # Hold the first and last models out to the margins.
+        start, end = (0, len(path) * 1.03) if problem.solver == "omp" else _window(path)
+        times, values = np.r_[start, times[1:], end], np.column_stack([values, values[:, -1]])
     else:
         times = _curve_times(path)
         values = np.column_stack([path.at(time).coef[columns] for time in times])
@@ -136,6 +137,8 @@ def _draw(
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     elif times[0] > 0:
         ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
     names = path.problem.feature_names
     lines = [
         ax.plot(times, row, label=str(column) if names is None else names[column])[0]

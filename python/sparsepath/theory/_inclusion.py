@@ -235,4 +235,4 @@ def lasso_bias(
     at = _Setting(matrix, coef != 0, 0.0, needs_a2=False)
     bias = np.zeros(matrix.p)
     bias[at.support] = -at.inverse_gram @ np.sign(coef[at.support]) / t
-    return bias * matrix.scales  # type: ignore[no-any-return]
+    return bias * matrix.scales

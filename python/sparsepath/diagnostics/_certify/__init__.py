@@ -109,7 +109,7 @@ def _check_path(frame: Frame, points: Points, path: Path) -> Findings:
     else:
         yield from check_bregman(frame, points, path)
         steps = int(iteration_counts(path)[0][-1]) if solver == "lb" else None
-    misfit = frame.misfit(frame.fitted(points.columns, points.coef, points.offset))
+    misfit = frame.misfit(points.fitted)
     yield from check_rules(frame, path.stop_reason, points.residual, misfit, points.magnitude)
     yield from check_size_limit(path, points.coef.any(axis=2).sum(axis=0))
     yield from check_horizon(path, steps)

@@ -6,13 +6,13 @@ integrated on the way must give a z that agrees with the coefficients of all p c
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparsepath import Path
 from sparsepath._typing import Array
-from sparsepath.diagnostics._basis import orthonormalise, project_out
+from sparsepath.diagnostics._certify._basis import orthonormalise, project_out
 from sparsepath.diagnostics._certify._common import check_stationary
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
 from sparsepath.diagnostics._certify._pieces import replay, shrink, solve_linear
@@ -34,6 +34,8 @@ class _Samples(NamedTuple):
 def iteration_counts(path: Path) -> tuple[Array, Array]:
     """The iterate nearest each recorded time, and that iterate's own time."""
     step = path.problem.step
+    if len(path) == 1:  # no step was needed, so none may have been chosen
+        return np.zeros(1, np.int64), np.zeros(1)
     if np.ndim(step) == 0:
         counts = np.rint(path.t / step)
         return counts.astype(np.int64), counts * step
@@ -44,8 +46,12 @@ def iteration_counts(path: Path) -> tuple[Array, Array]:
 
 def check_bregman(frame: Frame, points: Points, path: Path) -> Findings:
     """Check an `lb_path` or a `linearized_iss_path`."""
-    settled = frame.squared | (path.t == 0)
+    settled = np.full(len(path), frame.squared)
+    # Included columns that separate the classes have no maximum-likelihood fit to start from.
+    settled[0] = frame.squared or not len(frame.include) or frame.misclassification(points)[0] > 0
     yield from check_stationary(frame, points, False, settled)
+    if len(path) == 1:
+        return
     dynamics = _Dynamics(frame, points, path)
     if dynamics.counts is not None:
         yield "times", np.abs(iteration_counts(path)[1] - path.t)[1:] / path.t[1:]
@@ -67,9 +73,10 @@ class _Dynamics:
     def __init__(self, frame: Frame, points: Points, path: Path) -> None:
         problem, matrix = frame.problem, frame.matrix
         self.frame, self.points, self.times = frame, points, frame.clock(path.t)
+        assert problem.kappa is not None
         self.kappa = problem.kappa * frame.length / frame.unit
         self.counts = iteration_counts(path)[0] if problem.solver == "lb" else None
-        self.step = None if self.counts is None else frame.clock(np.asarray(problem.step))
+        self.step: Any = None if self.counts is None else frame.clock(np.asarray(problem.step))
 
         named = np.concatenate([points.columns, frame.include, path.events["column"]])
         self.live = np.unique(named[~frame.forbidden[named]])
@@ -80,18 +87,19 @@ class _Dynamics:
         self.coef = np.zeros((len(self.live), *points.coef.shape[1:]))
         self.coef[np.searchsorted(self.live, points.columns[known])] = points.coef[known]
         if frame.squared:
-            included, _ = orthonormalise(matrix.columns(frame.include))
+            included, _ = orthonormalise(matrix.columns(frame.include), matrix.rounding)
             self.columns = project_out(included, self.columns)
-        elif frame.has_offset:  # the intercept is one more unpenalised column
-            pull = frame.root_n / frame.length
-            self.columns = np.column_stack([self.columns, pull * frame.constant])
+        elif frame.has_offset:  # the intercept is one more unpenalised column, as long as any
+            self.columns = np.column_stack([self.columns, frame.constant])
             self.coef = np.concatenate([self.coef, points.offset[None]])
-            self.pull, self.penalised = np.append(self.pull, pull), np.append(self.penalised, False)
+            self.pull, self.penalised = np.append(self.pull, 1), np.append(self.penalised, False)
             self.groups = None if self.groups is None else np.append(self.groups, 0)
         self.coef /= self.pull[:, None, None]
 
         if self.counts is None:  # a column of the flow is still 0 when it enters
-            self.moving = np.array([active[self.live] for active in active_sets(path, path.t)]).T
+            self.moving: Any = np.array(
+                [active[self.live] for active in active_sets(path, path.t)]
+            ).T
         else:
             self.moving = self.coef.any(axis=2)
         if self.groups is not None:
@@ -126,7 +134,7 @@ class _Dynamics:
         integral, accumulated = np.zeros_like(points.residual[:, :1]), 0.0
         for k in np.flatnonzero(np.diff(self.times if self.counts is None else self.counts) > 0):
             moving = self.moving[:, k]
-            spans, moved, gained, magnification = self._advance(k, moving)
+            spans, moved, gained, magnification = self._advance(int(k), moving)
             coef = np.zeros((len(moving), *moved.shape[1:]))
             coef[moving] = moved
             # Entries that enter, leave or flip at the last moment are left to the shrinkage check.
@@ -144,7 +152,7 @@ class _Dynamics:
         columns, coef = self.columns[:, moving], self.coef[moving, k]
         residual = self.points.residual[:, k]
         fractions = np.arange(1, self.n_samples + 1) / self.n_samples
-        if self.counts is None or self.step is None:
+        if self.counts is None:
             spans = (self.times[k + 1] - self.times[k]) * fractions
             return spans, *solve_linear(columns, coef, residual, self.kappa, None, spans)
         first, last = self.counts[k : k + 2]

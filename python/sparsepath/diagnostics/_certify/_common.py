@@ -27,7 +27,7 @@ def check_model(frame: Frame, points: Points, intercept: Any, residual_norm: Any
         size += np.abs(frame.target_means)
         yield "intercept", np.abs(points.offset - frame.target_means) / size
 
-    misfit = frame.misfit(frame.fitted(points.columns, points.coef, points.offset))
+    misfit = frame.misfit(points.fitted)
     claimed = np.asarray(residual_norm, np.float64) / frame.unit
     if problem.solver != "omp_gram":
         yield "residual norm", (np.abs(claimed - misfit) - frame.centring_error) / points.magnitude

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit, log_softmax, softmax
 
 from sparsepath import Problem
@@ -36,8 +35,8 @@ class Points:
     coef : ndarray of shape (a, K, C)
     offset : ndarray of shape (K, C)
         The intercept of the centred model, as the coefficient of the unit constant column.
-    residual : ndarray of shape (n, K, C)
-        Its correlation with a column is minus the gradient of the loss.
+    fitted, residual : ndarray of shape (n, K, C)
+        The residual's correlation with a column is minus the gradient of the loss.
     magnitude : ndarray of shape (K,)
         The size of the terms that form the residual, to which rounding errors are proportional.
     """
@@ -45,6 +44,7 @@ class Points:
     columns: Array
     coef: Array
     offset: Array
+    fitted: Array
     residual: Array
     magnitude: Array
 
@@ -72,7 +72,7 @@ class Frame:
         self.candidates = ~self.forbidden
         self.candidates[self.include] = False
         self.has_offset = problem.fit_intercept and not self.squared
-        self.length = float(max(matrix.lengths.max(), self.has_offset * self.root_n)) or 1.0
+        self.length = float(matrix.lengths.max()) or 1.0
         self.pull = matrix.lengths / self.length
         self.targets, self.unit, self.centring_error = targets, self.root_n, 0.0
         if self.squared:
@@ -89,13 +89,13 @@ class Frame:
     def residual(self, fitted: Array) -> Array:
         """Weighted targets minus predictions, for fitted values of shape (n, K, C)."""
         if self.squared:
-            return self.targets[:, None] - fitted  # type: ignore[no-any-return]
+            return self.targets[:, None] - fitted
         errors = self.targets[:, None] - self.probabilities(fitted)
-        return self.constant[:, None, None] * errors  # type: ignore[no-any-return]
+        return np.asarray(self.constant[:, None, None] * errors)
 
     def logits(self, fitted: Array) -> Array:
         """The linear predictor; 0 on rows without weight."""
-        return fitted * reciprocal(self.constant)[:, None, None]  # type: ignore[no-any-return]
+        return fitted * reciprocal(self.constant)[:, None, None]
 
     def probabilities(self, fitted: Array) -> Array:
         """Of the positive class, or of every class."""
@@ -109,23 +109,25 @@ class Frame:
             return np.dstack([0 * logits, logits]), np.dstack([1 - labels, labels])
         return logits, labels
 
+    def misclassification(self, points: Points) -> Array:
+        """How far each point is from classifying every row rightly; 0 if it does."""
+        logits, labels = self.class_scores(points.fitted)
+        lead = logits.max(axis=2) - (logits * labels).sum(axis=2)
+        worst: Array = (self.constant[:, None] * lead).max(axis=0) / points.magnitude
+        return worst
+
     def misfit(self, fitted: Array) -> Array:
         """The residual's norm, or the root of the deviance, over `unit`."""
         if self.squared:
             return norms(self.residual(fitted))
         logits, labels = self.class_scores(fitted)
         losses = -(labels * log_softmax(logits, axis=2)).sum(axis=2)
-        return np.sqrt(2 * self.constant**2 @ losses)  # type: ignore[no-any-return]
-
-    def fitted(self, columns: Array, coef: Array, offset: Array) -> Array:
-        """Fitted values (n, K, C)."""
-        values = self.matrix.combine(columns, coef)
-        return values + self.constant[:, None, None] * offset if self.has_offset else values
+        return np.asarray(np.sqrt(2 * self.constant**2 @ losses))
 
     def points(self, coef: Any, intercept: Any) -> Points:
         """Read a result's (p, K C) coefficients and K C intercepts."""
         outputs = self.targets.shape[1]
-        if sparse.issparse(coef):
+        if not isinstance(coef, np.ndarray):
             columns = np.unique(coef.nonzero()[0])
             values = coef.tocsr()[columns].toarray()
         else:
@@ -136,10 +138,11 @@ class Frame:
         offset = np.reshape(intercept, (-1, outputs)) + shifts.sum(axis=0)
         unit_coef = values * self.matrix.norms[columns, None, None] / self.unit
         magnitude = 1 + norms(unit_coef)
+        fitted = self.matrix.combine(columns, unit_coef)
         if self.has_offset:
+            fitted += self.constant[:, None, None] * offset
             magnitude += np.linalg.norm(offset, axis=1) + norms(shifts)
-        residual = self.residual(self.fitted(columns, unit_coef, offset))
-        return Points(columns, unit_coef, offset, residual, magnitude)
+        return Points(columns, unit_coef, offset, fitted, self.residual(fitted), magnitude)
 
     def correlations(self, vectors: Array) -> Iterator[tuple[slice, Array]]:
         """Correlate all columns with (n, K, C) vectors, a block of points at a time."""
@@ -160,4 +163,4 @@ class Frame:
             return values
         totals = np.zeros((groups.max() + 1, *values.shape[1:]))
         np.hypot.at(totals, groups, values)
-        return totals[groups]  # type: ignore[no-any-return]
+        return totals[groups]

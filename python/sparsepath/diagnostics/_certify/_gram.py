@@ -1,10 +1,11 @@
 """Data that have given inner products, so that `omp_gram` is checked like `omp`."""
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import get_lapack_funcs
+from scipy.linalg.lapack import dpstrf
 
-from sparsepath import Fit
 from sparsepath._typing import Array
 from sparsepath.diagnostics._limits import require_affordable
 from sparsepath.diagnostics._scaled import reciprocal
@@ -24,8 +25,7 @@ def data_from_gram(gram: Array, products: Array) -> tuple[Array, Array]:
     norms = np.sqrt(gram.diagonal().astype(np.float64))
     inverse = reciprocal(norms)[:, None]
     cosines = gram * inverse * inverse.T
-    (pivoted_cholesky,) = get_lapack_funcs(("pstrf",), (cosines,))
-    factor, order, rank, _ = pivoted_cholesky(cosines, tol=4 * p * np.finfo(gram.dtype).eps)
+    factor, order, rank, _ = dpstrf(cosines, tol=4 * p * np.finfo(gram.dtype).eps)
     order = order - 1
     X, Y = np.zeros((rank + 1, p)), np.zeros((rank + 1, products.shape[1]))
     if rank:
@@ -35,7 +35,7 @@ def data_from_gram(gram: Array, products: Array) -> tuple[Array, Array]:
     return X * norms, Y
 
 
-def complete_target(X: Array, y: Array, fit: Fit) -> Array:
+def complete_target(X: Array, y: Array, fit: Any) -> Array:
     """Put in y's last row the part outside X's range, which only `residual_norm` reveals."""
     inside = np.hypot.reduce(y[:, 0] - X @ fit.coef)
     y = y.copy()

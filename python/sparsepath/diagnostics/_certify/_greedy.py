@@ -6,8 +6,8 @@ import numpy as np
 
 from sparsepath import StopReason
 from sparsepath._typing import Array
-from sparsepath.diagnostics._basis import orthonormalise
 from sparsepath.diagnostics._certify import _refit
+from sparsepath.diagnostics._certify._basis import orthonormalise
 from sparsepath.diagnostics._certify._common import check_stationary
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
 from sparsepath.diagnostics._certify._stopping import check_rules
@@ -35,10 +35,10 @@ def check_omp(
     yield from _check_refits(frame, points, entry, claimed_sizes, reason)
 
     units = matrix.columns(order)
-    basis, pivots = orthonormalise(units)
+    basis, pivots = orthonormalise(units, matrix.rounding)
     if not problem.positive:
         yield "selected columns", np.add.reduceat(pivots, sizes[:-1]) == 0
-    fitted = frame.fitted(points.columns, points.coef, points.offset)
+    fitted = points.fitted
     magnitude = points.magnitude
     if not whole_path and len(picks):
         if not frame.squared:
@@ -81,10 +81,7 @@ def _check_refits(
     settled = np.ones(len(sizes), bool)
     if reason == StopReason.SEPARABLE:
         settled[-1] = False
-        fitted = frame.fitted(points.columns, points.coef[:, -1:], points.offset[-1:])
-        logits, labels = frame.class_scores(fitted)
-        lead = logits.max(axis=2) - (logits * labels).sum(axis=2)
-        yield "stop reason", frame.squared or frame.constant[:, None] * lead / points.magnitude[-1]
+        yield "stop reason", frame.squared or frame.misclassification(points)[-1]
     yield from check_stationary(frame, points, nonzero, settled)
 
     # Picks left at zero, and the rest of each chosen group, have no gradient either.
@@ -119,7 +116,7 @@ def _shortfall(scores: Array, radii: Array, picks: Array) -> Array:
     """By how much each column beats each step's pick, relative to both scores' magnitudes."""
     steps = np.arange(len(picks))
     lead = scores[:, steps] - scores[picks, steps]
-    return lead * reciprocal(radii[:, steps] + radii[picks, steps])  # type: ignore[no-any-return]
+    return np.asarray(lead * reciprocal(radii[:, steps] + radii[picks, steps]))
 
 
 def _check_picks(scores: Array, radii: Array, picks: Array, groups: Array | None) -> Findings:

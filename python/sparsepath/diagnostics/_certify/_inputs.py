@@ -1,6 +1,7 @@
 """Pair a result with its data: one frame for each problem that it solves."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -52,7 +53,8 @@ def read_frames(
     matrix = scaled(problem.sample_weight)
     weights = matrix.weights
     is_split = isinstance(result, BatchFit) and not problem.joint
-    for signal, part in enumerate(result if is_split else [result]):
+    parts: Any = result if is_split else [result]
+    for signal, part in enumerate(parts):
         target = targets[:, [signal]] if is_split else targets
         if observed is not None:
             matrix = scaled(weights * observed[:, signal])

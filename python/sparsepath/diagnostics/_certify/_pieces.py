@@ -14,14 +14,14 @@ from sparsepath.diagnostics._certify._frame import Frame
 def shrink(z: Array, groups: Array | None, positive: bool) -> Array:
     """Shrink (a, S, C) values towards 0 by 1: entry by entry, or each group by its 2-norm."""
     if groups is None:
-        return z - z.clip(-np.inf if positive else -1, 1)  # type: ignore[no-any-return]
-    return z - z / np.maximum(_block_norms(z, groups), 1)  # type: ignore[no-any-return]
+        return np.asarray(z - z.clip(-np.inf if positive else -1, 1))
+    return z - z / np.maximum(_block_norms(z, groups), 1)
 
 
 def _block_norms(values: Array, groups: Array) -> Array:
     squares = np.zeros((groups.max(initial=0) + 1, values.shape[1]))
     np.add.at(squares, groups, (values**2).sum(axis=2))
-    return np.sqrt(squares)[groups, :, None]  # type: ignore[no-any-return]
+    return np.sqrt(squares)[groups, :, None]
 
 
 def solve_linear(

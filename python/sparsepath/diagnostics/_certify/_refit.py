@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from sparsepath._typing import Array
-from sparsepath.diagnostics._basis import orthonormalise, project_out
+from sparsepath.diagnostics._certify._basis import orthonormalise, project_out
 from sparsepath.diagnostics._certify._frame import Frame, norms
 from sparsepath.diagnostics._limits import require_affordable
 from sparsepath.diagnostics._scaled import reciprocal
@@ -29,7 +29,7 @@ def non_negative(frame: Frame, units: Array, sizes: Array) -> tuple[Array, Array
     """Non-negative least squares, with the included columns free."""
     require_affordable(5 * (sizes.astype(float) ** 3).sum(), "repeating the refits", _ADVICE)
     fixed = len(frame.include)
-    included, _ = orthonormalise(units[:, :fixed])
+    included, _ = orthonormalise(units[:, :fixed], frame.matrix.rounding)
     free = project_out(included, units[:, fixed:])
     y = project_out(included, frame.targets)[:, 0]
     basis, triangle = np.linalg.qr(free)
@@ -50,7 +50,7 @@ def maximum_likelihood(frame: Frame, units: Array, sizes: Array) -> tuple[Array,
     )
     if frame.has_offset:
         units, sizes = np.column_stack([frame.constant, units]), sizes + 1
-    basis, pivots = orthonormalise(units)
+    basis, pivots = orthonormalise(units, frame.matrix.rounding)
     fitted = np.zeros((n, len(sizes), outputs))
     current = np.zeros((n, 1, outputs))
     for k, size in enumerate(sizes):

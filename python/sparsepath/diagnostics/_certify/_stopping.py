@@ -38,7 +38,8 @@ def check_rules(
         yield "stop reason", reason not in excesses
 
     if reason == StopReason.EXACT_FIT:
-        yield "stop reason", (norms(residual[:, -1:]) - frame.centring_error) / magnitude[-1]
+        left = (norms(residual[:, -1:]) - frame.centring_error) / magnitude[-1]
+        yield "stop reason", left**2 if problem.solver == "omp_gram" else left
     if reason == StopReason.NO_CORRELATION:
         left = frame.attraction(frame.matrix.correlate(residual[:, -1]))[frame.candidates]
         yield "stop reason", (left - frame.centring_error) / magnitude[-1]
@@ -63,5 +64,5 @@ def check_horizon(path: Path, steps: int | None) -> Findings:
         overshoot = path.t[-1] / problem.t_max - 1 if problem.t_max < np.inf else 0.0
         yield "stopped late", overshoot
         if reason == StopReason.T_MAX:
-            grain = np.max(problem.step) if problem.solver == "lb" else problem.solver == "omp"
+            grain = float(problem.solver == "omp") if problem.step is None else np.max(problem.step)
             yield "stop reason", -overshoot - grain / problem.t_max

@@ -6,15 +6,15 @@ from sparsepath._typing import Array
 from sparsepath.diagnostics._scaled import EPSILON
 
 
-def orthonormalise(units: Array) -> tuple[Array, Array]:
-    """Gram-Schmidt, twice over, on (n, k) unit columns.
+def orthonormalise(units: Array, rounding: float) -> tuple[Array, Array]:
+    """Gram-Schmidt, twice over, on (n, k) unit columns whose entries have this `rounding` unit.
 
     Returns the basis and each column's distance from the span of those before it. A dependent
     column gets distance 0 and a zero basis vector, which Householder QR would not give.
     """
     rows = units.T.copy()
     pivots = np.zeros(len(rows))
-    floor = 4 * EPSILON * np.sqrt(len(units))
+    floor = 2 * rounding + 4 * EPSILON * np.sqrt(len(units))
     for k, vector in enumerate(rows):
         for _ in range(2):
             vector -= (rows[:k] @ vector.conj()).conj() @ rows[:k]
