@@ -19,7 +19,7 @@ import numpy as np
 import reference
 from reference.agreement import assert_close
 from reference.storage import STORAGE
-from reference.trials import draw
+from reference.trials import draw, scaled_problem
 from threadpoolctl import threadpool_limits
 
 import sparsepath
@@ -37,27 +37,37 @@ def solve(trial, **more):
 
 def compare_with_plain_solver(trial, path):
     """Gaussian data has no ties, so the first points of a path are unique."""
-    limits = ("n_nonzero_coefs", "max_residual_norm", "noise_std", "max_steps")
+    limits = ("n_nonzero_coefs", "max_residual_norm", "noise_std", "max_steps", "t_max")
     options = {name: value for name, value in trial.options.items() if name not in limits}
+    points = len(path) - (path.stop_reason == "t_max")
     if trial.solver == "omp_path":
         expected = reference.omp(trial.X, trial.y, len(path[-1].selected), **options)
     else:
-        expected = reference.iss(trial.X, trial.y, len(path) - 1, **options)
-    points = min(len(path), len(expected.t))
+        expected = reference.iss(trial.X, trial.y, points - 1, **options)
+    points = min(points, len(expected.t))
     size = np.abs(trial.y).max() * np.sqrt(path.problem.effective_samples)
     assert_close(path.residual_norm[:points], expected.residual_norm[:points], 1e-7, size)
     assert_close(path.residual_norm[-1], expected.residual_norm[-1], 1e-7, size)
+
+
+def lost_to_projection(trial):
+    """Rounding in what the included columns leave of the candidate that is closest to them."""
+    problem = scaled_problem(trial.X, trial.X[:, 0], trial.options)
+    lengths = np.linalg.norm(problem.Z, axis=0)[problem.free] / problem.norms[problem.free]
+    return np.finfo(float).eps / lengths[lengths > 1e-13].min(initial=1)
 
 
 def check(trial):
     result = solve(trial)
     double = np.finfo(trial.X.dtype).bits == 64
     X, y = trial.X, trial.y
-    if trial.solver == "omp_gram":  # a symmetric X would be taken for G
-        X, y = np.vstack([X, 0 * X]), np.append(y, 0 * y)
-        X, y = (X, y) if len(X) != X.shape[1] else (trial.X, trial.y)
+    if trial.solver == "omp_gram" and len(X) == X.shape[1]:  # X could be taken for G
+        X, y = np.pad(X, [(0, 1), (0, 0)]), np.pad(y, (0, 1))
     found = violations(X, y, result, mask=trial.options.get("mask"))
-    broken = {name: size for name, size in found.items() if size > (1e-7 if double else 2e-3)}
+    tolerance = 1e-7 if double else 2e-3
+    if "include" in trial.options and trial.solver in ("lb_path", "linearized_iss_path"):
+        tolerance += lost_to_projection(trial)  # their clocks run on that remainder
+    broken = {name: size for name, size in found.items() if size > tolerance}
     assert not broken, broken
     has_twin = trial.solver in ("omp_path", "iss_path") and "loss" not in trial.options
     if double and has_twin and trial.design == "gaussian" and len(trial.X) > 8:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import hostile
+from .scaling import Scaled, in_double
 from .storage import STORAGE
 
 
@@ -35,9 +36,30 @@ def deficient(rng, n, p):
     return whole_numbers(rng, n, rank) @ whole_numbers(rng, rank, p)
 
 
+def ill_conditioned(rng, n, p):
+    """Singular values that fall evenly through up to twelve decades."""
+    rank = min(n, p)
+    spectrum = np.logspace(0, -rng.uniform(1, 12), rank)
+    return (hostile.gaussian(rng, n, rank) * spectrum) @ hostile.gaussian(rng, rank, p)
+
+
+def blurred_copies(rng, n, p):
+    """Copies that differ by anything from a percent to the last digit."""
+    return copies(rng, n, p) + 10 ** -rng.uniform(2, 16) * hostile.gaussian(rng, n, p)
+
+
 DESIGNS = hostile.DESIGNS | {
     make.__name__: make
-    for make in (whole_numbers, signs, indicators, copies, repeated_rows, deficient)
+    for make in (
+        whole_numbers,
+        signs,
+        indicators,
+        copies,
+        repeated_rows,
+        deficient,
+        ill_conditioned,
+        blurred_copies,
+    )
 }
 SOLVERS = ["omp", "batch", "omp_gram", "omp_path", "iss_path", "lasso_path", "lb_path"]
 SOLVERS += ["linearized_iss_path"]
@@ -74,9 +96,9 @@ def pick(rng, choices):
 def draw_shape(rng, solver):
     """Mostly tiny, where degenerate cases abound; now and then large enough for screening."""
     size = rng.random()
-    if size < 0.01 and solver != "omp_gram":
-        return rng.integers(100, 200), rng.integers(1500, 3000)
-    if size < 0.02:
+    if size < 0.015 and solver != "omp_gram":
+        return rng.integers(20, 200), rng.integers(1500, 3000)
+    if size < 0.03:
         return rng.integers(1000, 2500), rng.integers(20, 100)
     return rng.integers(1, (9, 11) if size < 0.6 else (30, 50))
 
@@ -122,6 +144,29 @@ def draw_limits(rng, solver, X, y, options):
     return limits
 
 
+def scaled_problem(X, y, options):
+    scaling = ("normalize", "fit_intercept", "sample_weight", "include", "exclude")
+    return Scaled(X, y, **{name: options[name] for name in scaling if name in options})
+
+
+def draw_clock(rng, solver, X, y, options):
+    """Times and kappa, in the units that the data gives them."""
+    problem = scaled_problem(X, y, options)
+    speed = np.abs(problem.gradient(np.zeros(X.shape[1]))).max()
+    longest = problem.norms.max()
+    if speed * problem.n <= 1e-4 * longest * np.linalg.norm(in_double(y)):
+        return {}
+    clock = {}
+    if rng.random() < 0.25:
+        clock["t_max"] = 10 ** rng.uniform(-0.2, 3) / speed
+    if solver in ("lb_path", "linearized_iss_path"):
+        if rng.random() < 0.5:
+            clock["kappa"] = 10 ** rng.uniform(-0.5, 3.5) * speed * problem.n / longest**2
+        if rng.random() < 0.2:
+            clock["times"] = 10 ** rng.uniform(-0.5, 2.5, 5) / speed
+    return clock
+
+
 def draw(seed):
     rng = np.random.default_rng(seed)
     solver, design = pick(rng, SOLVERS), pick(rng, DESIGNS)
@@ -157,6 +202,9 @@ def draw(seed):
         options["loss"] = "logistic" if classes == 2 else "multinomial"
         options["sample_weight"] = pick(rng, [None, 1.0 + rng.integers(3, size=n)])
     options |= draw_limits(rng, solver, X, y, options)
+
+    if solver.endswith("path") and solver != "omp_path" and "loss" not in options:
+        options |= draw_clock(rng, solver, X, y, options)
 
     dense_only = solver == "omp_gram" or variant == "mask" or rng.random() < 0.5
     storage = pick(rng, ["row_major", "column_major"] if dense_only else STORAGE)

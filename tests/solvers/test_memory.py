@@ -49,17 +49,19 @@ def measure(in_fresh_python):
 
 
 def test_extra_memory_stays_under_sixty_percent_of_x(measure):
+    """Every X here takes 80 MB."""
     shares = measure("""
         X = rng.standard_normal((1000, 10_000))
         y = X[:, :50].sum(axis=1) + rng.standard_normal(1000)
         options = dict(fit_intercept=True, sample_weight=rng.random(1000), include=[70])
+        single = np.hstack([X, X[::-1]], dtype=np.float32)
         answer = {}
         for name, stored, signal in [
             ("row-major", X, y),
             ("column-major", np.asfortranarray(X), y),
-            ("float32", X.astype(np.float32), y),
+            ("float32", single, y),
             ("memmap", mapped(X), y),
-            ("float32 memmap", mapped(X.astype(np.float32)), y),
+            ("float32 memmap", mapped(single), y),
             ("float16 memmap", mapped(np.tile(X.astype(np.float16), 4)), y),
             ("int16 memmap", mapped(np.tile((1000 * X).astype(np.int16), 4)), y),
         ]:
