@@ -176,6 +176,13 @@ def test_a_mask_for_one_signal_and_in_single_precision(rng):
     assert_same(sparsepath.omp(X, Y[:, 2], mask=seen, n_nonzero_coefs=4), expected[2], 1e-4)
 
 
+def test_unobserved_entries_may_be_masked():
+    X, Y = signals(31, 77, 5)
+    options = {"mask": Y < 1, "n_nonzero_coefs": 3}
+    hidden = np.ma.masked_greater_equal(Y, 1)
+    assert_same(sparsepath.omp(X, hidden, **options), sparsepath.omp(X, Y, **options))
+
+
 def test_an_observed_nan_is_an_error():
     Y, mask = np.full((3, 2), np.nan), np.zeros((3, 2), bool)
     mask[2, 1] = True

@@ -154,8 +154,8 @@ ASK_BUILD = """
         answer = str(error)
 """
 NEEDED_FLAGS = {
-    "x86-64-v3": {"avx", "avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe"},
-    "x86-64-v4": {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"},
+    "x86-64-v3": {"avx2", "fma"},
+    "x86-64-v4": {"avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512_vnni"},
 }
 
 

@@ -5,6 +5,7 @@ import pytest
 import reference
 from calls import FINITE, PURSUITS, each_solver, last_fit, regression, short_run
 from numpy.testing import assert_array_equal
+from reference import conditions
 from reference.agreement import assert_close, assert_iterates, assert_same
 
 import sparsepath
@@ -92,8 +93,9 @@ def test_the_default_step_when_the_included_columns_span_nearly_everything(rng):
     for _ in range(10):
         X = rng.standard_normal((8, 1)) + 1e-10 * rng.standard_normal((8, 2))
         y = rng.standard_normal(8)
-        path = sparsepath.lb_path(X, y, include=[0])
-        assert_close(path[-1].coef, np.linalg.lstsq(X, y, rcond=None)[0], 1e-3)
+        problem = sparsepath.lb_path(X, y, include=[0], max_steps=5).problem
+        curvature = np.linalg.norm(reference.Scaled(X, y, include=[0]).Z, 2) ** 2 / 8
+        assert problem.step * problem.kappa * curvature == pytest.approx(1, rel=1e-2)
 
 
 @each_solver([*PURSUITS, "gram"])
@@ -104,3 +106,14 @@ def test_the_last_ols_step_does_not_favour_a_column_close_to_the_span(solver, rn
         X[:, :2] = np.eye(2)
         fit = last_fit(solver, X, y, include=[0], rule="ols")
         assert_array_equal(fit.selected, [0, 1])
+
+
+@pytest.mark.parametrize("t_max", [1e12, 1e16, 1e50])
+def test_a_flow_that_has_converged_does_not_drift_on_rounding(t_max):
+    X, y = regression(30, 50)
+    limit = sparsepath.linearized_iss_path(X, y, t_max=1e8)[-1]
+    assert_close(sparsepath.linearized_iss_path(X, y, t_max=t_max)[-1].coef, limit.coef)
+
+
+def test_the_default_horizon_allows_for_a_long_step():
+    assert sparsepath.lb_path(*regression(), kappa=1e-3)[-1].coef.any()

@@ -22,6 +22,7 @@ CONTAINERS = LAYOUTS | {
     "pandas": labelled(float),
     "pandas_nullable_float": labelled("Float64"),
     "pandas_nullable_integer": labelled("Int32"),
+    "pandas_sparse": labelled(pd.SparseDtype(float, 0)),
     "pandas_object": labelled(object),
     **{
         dtype: lambda a, dtype=dtype: a.astype(dtype)
