@@ -234,6 +234,24 @@ def test_a_tie_must_go_to_the_lowest_index():
     assert violations(np.eye(3), [1, 1, 1], other)["tie-break"] > WRONG
 
 
+def test_a_tied_column_missing_from_the_last_knot_is_caught():
+    path = sparsepath.iss_path(np.eye(3), [2, 2, 1], exclude=[1], max_steps=1)
+    claimed = replace(path, problem=path.problem._replace(exclude=None))
+    assert violations(np.eye(3), [2, 2, 1], claimed)["refit"] > WRONG
+
+
+def test_a_repeated_included_column_stays_out_of_logistic_bregman():
+    doubled, labels = np.column_stack([X, X[:, 5]]), LABELS["logistic"]
+    path = PATHS["lb"](doubled, labels, loss="logistic", include=[50, 5], fit_intercept=True)
+    assert certify(doubled, labels, path) < RIGHT
+
+
+@each_solver
+def test_a_response_that_is_constant_up_to_rounding(solve):
+    flat = np.float32(1 + 2.0**-23 * (np.arange(30) % 2))
+    assert certify(X, flat, solve(X, flat, fit_intercept=True, include=[3])) < 1e-5
+
+
 def test_misuse_says_what_to_pass():
     path = PATHS["lb"](X, y)
     with pytest.raises(ValueError, match="whole Path"):

@@ -93,6 +93,14 @@ def test_brackets_hold_the_known_value(size):
         assert value * (1 - 1e-12) <= bracket.upper < value * 20
 
 
+def test_gershgorin_bounds_a_wide_matrix():
+    units = designs.gaussian(400, 600, 0, unit_columns=True, seed=0).X
+    radius = np.sort(np.abs(units.T @ units), axis=1)[:, -4:-1].sum(axis=1).max()
+    bracket = diagnostics.restricted_convexity(units, 4, normalize=False)
+    assert bracket.lower_method == "Gershgorin"
+    assert bracket.lower == pytest.approx(1 - radius)
+
+
 def test_a_bound_never_passes_for_the_value():
     wide = designs.gaussian(40, 200, 0, seed=0).X
     bracket = pickle.loads(pickle.dumps(diagnostics.restricted_condition_number(wide, 10)))

@@ -13,13 +13,15 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from sparsepath._arrays import as_columns, precision_of
-from sparsepath._design import as_design
+from sparsepath._design import Design, as_design
 from sparsepath._matrices import is_operator
+from sparsepath._operators import can_measure
 from sparsepath._typing import Array, MatrixLike
 
 EPSILON = float(np.finfo(np.float64).eps)
 BLOCK_ENTRIES = 2**22
 HELD_ENTRIES = 2**24  # up to this size U is formed once, whatever the type of X
+_UNMEASURED = "X is an operator too large to measure: pass Design(X, column_norms=...)"
 
 
 def blocks(count: int, height: int) -> Iterator[slice]:
@@ -41,6 +43,8 @@ class ScaledMatrix:
     ----------
     n : float
         The effective number of rows.
+    sweep_work : float
+        The cost of correlating one vector, in dense multiply-adds. An operator counts as an FFT.
     norms, lengths : ndarray of shape (p,)
         Column norms in the caller's units and in the scaled problem; 0 for a dead column.
     """
@@ -62,12 +66,14 @@ class ScaledMatrix:
         matrix = aslinearoperator(matrix) if is_operator(matrix) else matrix
         self._matrix: Any = matrix
         self._held: Array | None = None
+        self.sweep_work = float(self.n_rows * self.p)
         if self.n_rows * self.p <= HELD_ENTRIES:
             self._held, self.means, self.norms = self.standardise(_dense(matrix))
         elif isinstance(matrix, np.ndarray):
             parts = [self.standardise(matrix[:, b])[1:] for b in blocks(self.p, self.n_rows)]
             self.means, self.norms = map(np.concatenate, zip(*parts, strict=True))
         else:
+            self.sweep_work = 20.0 * getattr(matrix, "nnz", 20 * (self.n_rows + self.p))
             self.means = self._adjoint(fit_intercept * self.weights / self.n).conj()
             self.norms = self._sparse_norms() if sparse.issparse(matrix) else operator_norms
         # A column is dead if it is constant to within the rounding of its entries.
@@ -160,6 +166,20 @@ def _dense(matrix: Any) -> Array:
     return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
 
 
+def measured_design(
+    X: MatrixLike,
+    normalize: bool | None,
+    fit_intercept: bool | None,
+    sample_weight: ArrayLike | None,
+) -> Design:
+    """`as_design`, for callers that have no `column_norms` option of their own."""
+    if is_operator(X) and normalize is not False and not can_measure(X.shape):
+        raise ValueError(_UNMEASURED)
+    return as_design(
+        X, normalize=normalize, fit_intercept=fit_intercept, sample_weight=sample_weight
+    )
+
+
 class NamedMatrix(ScaledMatrix):
     """The scaled matrix of a user's argument, with the solvers' defaults and column names."""
 
@@ -170,13 +190,9 @@ class NamedMatrix(ScaledMatrix):
         fit_intercept: bool | None,
         sample_weight: ArrayLike | None = None,
     ) -> None:
-        design = as_design(
-            X, normalize=normalize, fit_intercept=fit_intercept, sample_weight=sample_weight
-        )
+        design = measured_design(X, normalize, fit_intercept, sample_weight)
         if not design._knows_norms:
-            raise ValueError(
-                "X is an operator too large to measure: pass Design(X, column_norms=...)"
-            )
+            raise ValueError(_UNMEASURED)
         self.feature_names = design.feature_names
         super().__init__(
             design.matrix,

@@ -35,13 +35,13 @@ def extreme_eigenvalues(matrix: ScaledMatrix, size: int) -> tuple[Bracket, Brack
     else:
         searched = min(size, 1000)  # a set's eigenvalues reach at least as far as any subset's
         require_affordable(
-            8.0 * n * p * min(searched, 40) + 20 * n * searched**2 + 40 * searched**3,
+            8 * matrix.sweep_work * min(searched, 40) + 20 * n * searched**2 + 40 * searched**3,
             f"searching sets of {size} columns",
             "ask for a smaller size, or for support_convexity of one set",
         )
         starts = int(lengths.argmin()), int(lengths.argmax())
-        # The discs of a wide matrix reach 0 by about sqrt(n) columns, so then they are worth less.
-        if (n + 100) * p**2 < (3 * _SHARE if size**2 <= n else _SHARE):
+        # The discs of a wide matrix reach 0 by about sqrt(n) / 3 columns; then they are worth less.
+        if (n + 100) * p**2 < (3 * _SHARE if 9 * size**2 <= n else _SHARE):
             radii = _gershgorin_radii(matrix, lengths, size)
             floors["Gershgorin"] = (lengths**2 - radii).min()
             ceilings["Gershgorin"] = (lengths**2 + radii).max()
@@ -85,9 +85,11 @@ def _gershgorin_radii(matrix: ScaledMatrix, lengths: Array, size: int) -> Array:
     """For each column, the sum of its ``size - 1`` largest products with other columns."""
     radii = np.empty(matrix.p)
     for block in blocks(matrix.p, max(matrix.p, matrix.n_rows)):
-        products = np.abs(matrix.correlate(matrix.columns(block)).T) * lengths
+        products = np.abs(matrix.correlate(matrix.columns(block)).T, order="C")
+        products *= lengths
         np.fill_diagonal(products[:, block], 0)
-        radii[block] = np.partition(products, 1 - size)[:, 1 - size :].sum(axis=1)
+        products.partition(1 - size)
+        radii[block] = products[:, 1 - size :].sum(axis=1)
     return radii * lengths
 
 

@@ -14,7 +14,7 @@ def _factor(matrix: ScaledMatrix, columns: Array) -> tuple[Array, Array] | None:
     if size > matrix.n_rows:
         return None
     require_affordable(
-        matrix.n_rows * size * (matrix.p + 20 * size),
+        size * (matrix.sweep_work + 20 * matrix.n_rows * size),
         f"factoring {size} columns and comparing them with the rest",
         "ask about fewer columns",
     )

@@ -21,7 +21,8 @@ class Hypothesis(Stored):
     name, relation : str
     actual : float
     required : float
-        Where only bounds on the requirement are known, the one that is sure to be enough.
+        Where only bounds on the requirement are known, the one that decides the verdict, or else
+        the one that is sure to be enough.
     holds : bool or None
         None if those bounds leave it undecided.
     """
@@ -43,8 +44,8 @@ def hypothesis(
     """Judge a condition. It is undecided if `actual` meets only the milder bound `necessary`."""
     meets = _RELATIONS[relation]
     holds: bool | None = bool(meets(actual, required))
-    if not holds and necessary is not None and meets(actual, necessary):
-        holds = None
+    if not holds and necessary is not None:
+        holds, required = (None, required) if meets(actual, necessary) else (False, necessary)
     return Hypothesis(name, float(actual), relation, float(required), holds)
 
 

@@ -106,6 +106,12 @@ class _Dynamics:
             for mask in self.moving.T:
                 mask[:] = np.isin(self.groups, self.groups[mask & self.penalised])
         self.moving[~self.penalised] = not frame.squared
+        if not frame.squared:  # an included column that repeats earlier ones is left at 0
+            free = np.column_stack(
+                [frame.has_offset * frame.constant, matrix.columns(frame.include)]
+            )
+            repeats = frame.include[orthonormalise(free, matrix.rounding)[1][1:] == 0]
+            self.moving[np.flatnonzero(np.isin(self.live, repeats))] = False
         self._plan()
 
     def _plan(self) -> None:
@@ -120,7 +126,7 @@ class _Dynamics:
             if not frame.squared or self.groups is not None or np.ndim(self.step):
                 solving[:] = np.inf
         self.is_linear = solving < replaying
-        sweep = (n + 100.0) * frame.matrix.p * outputs * max(len(sizes), 1)
+        sweep = (frame.matrix.sweep_work + 100 * frame.matrix.p) * outputs * max(len(sizes), 1)
         self.n_samples = int(np.clip(WORK_LIMIT / 10 / sweep, 2, _MOST_SAMPLES))
         require_affordable(
             np.minimum(solving, replaying).sum() + 2 * sweep,

@@ -61,8 +61,9 @@ def check_stationary(frame: Frame, points: Points, free: Any, settled: Any = Tru
     weight = settled / points.magnitude
     units = frame.matrix.columns(points.columns).conj().T
     gradient = np.linalg.norm(np.tensordot(units, points.residual, 1), axis=2)
-    yield "refit", gradient * free * weight
+    yield "refit", (gradient - frame.centring_error) * (free * weight)
     units = frame.matrix.columns(frame.include).conj().T
     if frame.has_offset:
         units = np.vstack([units, frame.constant])
-    yield "refit", np.linalg.norm(np.tensordot(units, points.residual, 1), axis=2) * weight
+    gradient = np.linalg.norm(np.tensordot(units, points.residual, 1), axis=2)
+    yield "refit", (gradient - frame.centring_error) * weight

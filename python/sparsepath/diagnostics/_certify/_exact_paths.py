@@ -5,7 +5,7 @@ import numpy as np
 from sparsepath._typing import Array
 from sparsepath.diagnostics._certify._common import check_stationary
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
-from sparsepath.diagnostics._scaled import reciprocal
+from sparsepath.diagnostics._scaled import EPSILON, reciprocal
 
 
 def _signs(frame: Frame, points: Points) -> Array:
@@ -37,10 +37,11 @@ def check_iss(frame: Frame, points: Points, times: Array) -> Findings:
         sign = signs[:, block]
         yield "dual on the support", np.abs(sign * dual[live, :, 0] - sign**2) / size[live]
 
-    # No later knot would expose a column that rests on its bound and pushes outwards.
+    # No later knot would expose a column that rests on its bound and pushes outwards. Late in a
+    # path the dual is too uncertain to say which columns those are.
     dual, velocity = dual[:, -1, 0], frame.matrix.correlate(points.residual[:, -1, 0])
     outwards = velocity * (1 if frame.problem.positive else np.sign(dual)) / points.magnitude[-1]
-    resting = frame.attraction(dual[:, None]) >= 1 - 1e-15 / size[:, -1]
+    resting = frame.attraction(dual[:, None]) >= 1 - 4 * EPSILON
     yield "refit", outwards * (resting & (size[:, -1] < 1e6))
 
 

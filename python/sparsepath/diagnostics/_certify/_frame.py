@@ -13,7 +13,7 @@ from scipy.special import expit, log_softmax, softmax
 
 from sparsepath import Problem
 from sparsepath._typing import Array
-from sparsepath.diagnostics._scaled import EPSILON, ScaledMatrix, blocks, reciprocal
+from sparsepath.diagnostics._scaled import ScaledMatrix, blocks, reciprocal
 
 Findings: TypeAlias = Iterator[tuple[str, Any]]
 """Named conditions, each with one violation or an array of them. Negative values are slack."""
@@ -80,7 +80,8 @@ class Frame:
             self.unit = float(np.hypot.reduce(sizes)) or 1.0
             self.targets = units * (sizes / self.unit)
             offsets = np.abs(self.target_means).max() * self.root_n
-            self.centring_error = 16 * EPSILON * offsets / self.unit
+            # What varies by no more than the rounding of y's entries may be called constant.
+            self.centring_error = 16 * float(np.finfo(targets.dtype).eps) * offsets / self.unit
 
     def clock(self, t: Any) -> Any:
         """Convert path time, so that the dual's velocity is `pull` times the correlation."""

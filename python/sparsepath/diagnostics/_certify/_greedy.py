@@ -93,7 +93,7 @@ def _check_refits(
     inside = np.flatnonzero(frame.candidates & (entry < sizes[-1]))
     found = np.tensordot(frame.matrix.columns(inside).conj().T, points.residual, 1)
     due = settled & (entry[inside, None] < sizes)
-    yield "refit", frame.attraction(found) * due / points.magnitude
+    yield "refit", (frame.attraction(found) - frame.centring_error) * due / points.magnitude
 
 
 def _score_weights(

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from sparsepath import BatchFit, Design, Fit, Path, Problem
 from sparsepath._arrays import as_numbers, require_finite
-from sparsepath._design import as_design
 from sparsepath._matrices import as_matrix, is_operator, require_finite_matrix
 from sparsepath._typing import Array, MatrixLike
 from sparsepath.diagnostics import _scaled
@@ -34,12 +33,8 @@ def read_frames(
         raw, targets = data_from_gram(raw, targets)
     operator_norms = None
     if is_operator(raw) and raw.shape[0] * raw.shape[1] > _scaled.HELD_ENTRIES:
-        operator_norms = as_design(
-            X,
-            normalize=problem.normalize,
-            fit_intercept=problem.fit_intercept,
-            sample_weight=problem.sample_weight,
-        ).column_norms
+        options = problem.normalize, problem.fit_intercept, problem.sample_weight
+        operator_norms = _scaled.measured_design(X, *options).column_norms
 
     def scaled(weights: Array | None) -> _scaled.ScaledMatrix:
         return _scaled.ScaledMatrix(
