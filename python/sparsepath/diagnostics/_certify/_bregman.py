@@ -47,8 +47,10 @@ def iteration_counts(path: Path) -> tuple[Array, Array]:
 def check_bregman(frame: Frame, points: Points, path: Path) -> Findings:
     """Check an `lb_path` or a `linearized_iss_path`."""
     settled = np.full(len(path), frame.squared)
-    # Included columns that separate the classes have no maximum-likelihood fit to start from.
-    settled[0] = frame.squared or not len(frame.include) or frame.misclassification(points)[0] > 0
+    # A start that already separates the classes has no maximum-likelihood fit to sit at.
+    settled[0] = (
+        frame.squared or not points.fitted[:, 0].any() or frame.misclassification(points)[0] > 0
+    )
     yield from check_stationary(frame, points, False, settled)
     if len(path) == 1:
         return
