@@ -1,7 +1,6 @@
 """Compare the default estimators' models with their peers': python -m bench.quality"""
 
 import argparse
-import re
 import time
 import warnings
 from functools import partial
@@ -16,7 +15,7 @@ from tqdm import tqdm
 from sparsepath import designs
 from sparsepath.estimators import ISSRegressor, LBRegressor, OMPRegressor
 
-from .table import duration, print_header, print_row
+from .table import print_header, print_row
 
 N, P, S, HELD_OUT = 200, 1000, 10, 2000
 DESIGNS = {
@@ -26,24 +25,32 @@ DESIGNS = {
 }
 NOISE_LEVELS = (0.5, 2, 4)
 METHODS = {
-    "OMPRegressor": OMPRegressor,
-    "ISSRegressor": ISSRegressor,
-    "LBRegressor": LBRegressor,
-    "OMP, no pruning": partial(OMPRegressor, prune=False),
-    "ISS, no pruning": partial(ISSRegressor, prune=False),
-    "OMP, cv": partial(OMPRegressor, criterion="cv"),
+    "OMP": OMPRegressor,
+    "ISS": ISSRegressor,
+    "LB": LBRegressor,
+    "OMP unpruned": partial(OMPRegressor, prune=False),
+    "ISS unpruned": partial(ISSRegressor, prune=False),
+    "OMP by cv": partial(OMPRegressor, criterion="cv"),
     "abess": abess.LinearRegression,
-    "OrthogonalMatchingPursuitCV": OrthogonalMatchingPursuitCV,
+    "OMP-CV": OrthogonalMatchingPursuitCV,
     "LassoCV": LassoCV,
+}
+MEASURES = {
+    "Exact recoveries": lambda values: f"{values.sum():.0f}",
+    "False discoveries": lambda values: f"{values.mean():.1f}",
+    "Test error": lambda values: f"{values.mean():.2f}",
+    "Milliseconds": lambda values: f"{1000 * np.median(values):.1f}",
 }
 
 
 def trial(make, instance):
-    """Exact recovery, false discoveries, test error over the noise variance, and seconds."""
+    """Exact recovery, false discoveries, test error over the noise variance, and CPU seconds."""
     X, y = instance.X, instance.y
-    start = time.perf_counter()
-    model = make().fit(X[:N], y[:N])
-    seconds = time.perf_counter() - start
+    start = time.process_time()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # LassoCV, at its smallest penalties
+        model = make().fit(X[:N], y[:N])
+    seconds = time.process_time() - start
     found, true = set(np.flatnonzero(model.coef_)), set(instance.support)
     error = np.mean((model.predict(X[N:]) - y[N:]) ** 2) / instance.noise_std**2
     return found == true, len(found - true), error, seconds
@@ -60,24 +67,25 @@ def compare(design, noise_std, seeds):
     return np.array(trials).swapaxes(0, 1)
 
 
+def print_tables(results):
+    """One table for each measure, from a dict of problem names and `compare`'s arrays."""
+    for position, (title, summary) in enumerate(MEASURES.items()):
+        print_header([title, *METHODS])
+        for problem, trials in results.items():
+            print_row([problem, *map(summary, trials[:, :, position])])
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m bench.quality", description=__doc__)
-    parser.add_argument("filter", nargs="?", default="", help="run the problems that match this")
     parser.add_argument("--draws", type=int, default=30, help="problems drawn for each row")
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore", ConvergenceWarning)  # LassoCV, at its smallest penalties
-    print_header(["Problem", "Method", "Exact", "False discoveries", "Test error", "Time"])
-    for design in DESIGNS:
-        for noise_std in NOISE_LEVELS:
-            problem = f"{design}, noise {noise_std}"
-            if not re.search(arguments.filter, problem):
-                continue
-            with threadpool_limits(1):
-                results = compare(design, noise_std, range(arguments.draws))
-            for method, trials in zip(METHODS, results, strict=True):
-                exact, false, error, seconds = trials.T
-                cells = [f"{exact.sum():.0f}", f"{false.mean():.1f}", f"{error.mean():.2f}"]
-                print_row([problem, method, *cells, duration(np.median(seconds))])
+    seeds = range(parser.parse_args().draws)
+    with threadpool_limits(1):
+        results = {
+            f"{design}, noise {noise_std}": compare(design, noise_std, seeds)
+            for design in DESIGNS
+            for noise_std in NOISE_LEVELS
+        }
+    print_tables(results)
 
 
 if __name__ == "__main__":

@@ -80,6 +80,12 @@ def test_the_range_grows_until_it_holds_the_minimum(solver):
     assert not result.range_too_short
 
 
+def test_the_range_outlasts_an_early_rise_of_the_error():
+    X, y, true = problem(500, 300, 200, noise_std=0.1, coef_law="signs")
+    assert cross_validate(omp_path, X, y, n_nonzero_coefs=32).min_index < 10
+    assert set(cross_validate(omp_path, X, y).fit.support) >= true
+
+
 def test_the_bregman_horizon_grows_to_reach_a_small_coefficient():
     X, y, _ = problem(100, 20, 1, noise_std=0.01)
     y = X[:, :2] @ [1000, 1] + 0.01 * np.random.default_rng(1).standard_normal(100)

@@ -7,19 +7,24 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from sparsepath._design import Design
 from sparsepath._fit import Fit
 from sparsepath._path import Path
+from sparsepath._problem import StopReason
 from sparsepath._stored import Stored
 from sparsepath._typing import Array, MatrixLike
-from sparsepath.selection._criteria import require_choice
+from sparsepath.selection._criteria import Criterion, require_choice
 from sparsepath.selection._curve import Curve, error_unit, fold_errors
+from sparsepath.selection._early_stop import cannot_win
 from sparsepath.selection._folds import make_folds
 from sparsepath.selection._growth import (
     Solver,
+    has_stopping_rule,
     is_cut_short,
     longer_paths,
 )
 from sparsepath.selection._resampling import prepare, run_jobs
+from sparsepath.selection._select import ScoredPath
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -132,7 +137,9 @@ def cross_validate(
         measure = functools.partial(fold_errors, solver, design, response, path, options)
         errors = run_jobs(measure, folds, design, n_threads=n_threads, progress=progress)
         curve = Curve(design, path, folds, np.array(errors))
-        if curve.has_passed_minimum():
+        if has_stopping_rule(options) or (
+            curve.has_passed_minimum() and not _may_fall_again(path, design, response)
+        ):
             break
     too_short = is_cut_short(path) and not curve.has_passed_minimum() and curve.ends_near_minimum()
     if too_short:
@@ -153,3 +160,10 @@ def cross_validate(
         choose=choose,
         range_too_short=too_short,
     )
+
+
+def _may_fall_again(path: Path, design: Design, y: Array) -> bool:
+    """With many true columns of equal strength, the error too can rise before it plunges."""
+    if path.stop_reason != StopReason.N_NONZERO_COEFS or path.problem.loss != "squared":
+        return False
+    return not cannot_win(ScoredPath(path, Criterion("ebicc", path[0]), (design, y)), design, y)

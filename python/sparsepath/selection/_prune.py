@@ -60,8 +60,11 @@ def best_subset(
         return columns
     subsets = subsets_of(design, y, columns, problem)
     results = []
-    for start in starts:
+    order = None
+    for start in sorted(starts, key=len, reverse=True):
         subset = np.searchsorted(columns, np.sort(start))
+        if order is not None and np.array_equal(np.sort(order[: len(subset)]), subset):
+            continue  # the last elimination passed through this start
         if isinstance(subsets, LeastSquaresSubsets) and (
             problem.groups is None and not problem.positive
         ):
