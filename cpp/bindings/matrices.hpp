@@ -54,9 +54,11 @@ class OperatorMatrix final : public Matrix {
 // A direct view where the kernels can read the array as it lies, else a converting one.
 inline std::unique_ptr<Matrix> dense_matrix(const py::array& X, bool may_copy) {
   const Index n = X.shape(0), p = X.shape(1), size = X.itemsize();
-  const bool row_major = p > 1 && X.strides(1) == size && (n == 1 || X.strides(0) != size);
+  const bool columns_contiguous = n == 1 || X.strides(0) == size;
+  const bool rows_contiguous = p == 1 || X.strides(1) == size;
+  const bool row_major = rows_contiguous && (n == 1 || !columns_contiguous);
   const Index outer = X.strides(row_major ? 0 : 1);
-  const bool direct = (row_major || n == 1 || X.strides(0) == size) && outer % size == 0 &&
+  const bool direct = (rows_contiguous || columns_contiguous) && outer % size == 0 &&
                       (X.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_) != 0;
   const auto view = [&](auto matrix, auto... extra) -> std::unique_ptr<Matrix> {
     using Entry = std::remove_pointer_t<decltype(matrix.second)>;

@@ -37,6 +37,8 @@ class Call {
     require(y.shape(0) * (y.dtype().kind() == 'c' ? 2 : 1) == held_->matrix().rows(),
             "y does not match X");
     request.model.response_epsilon = epsilon_of(y);
+    // Too small ever to share, so not worth asking the system for its cores.
+    if (rows() * columns() * signals <= 32768) request.threads = 1;
   }
 
   // solve(design, runtime)
@@ -156,7 +158,6 @@ py::tuple solve_batch(const py::object& X, const py::array& Y, const py::object&
   }));
 }
 
-template <class T>
 py::tuple solve_gram(const py::array& G, const py::array& Xy, const py::object& squared_norms,
                      const py::dict& options) {
   const Request request(options);
@@ -166,9 +167,10 @@ py::tuple solve_gram(const py::array& G, const py::array& Xy, const py::object& 
                       ArrayReader(G),
                       ArrayReader(Xy),
                       norms.empty() ? nullptr : norms.data(),
-                      request.design.normalize};
+                      request.design.normalize,
+                      std::max(epsilon_of(G), epsilon_of(Xy))};
   return convert(request.run([&](Runtime& runtime) {
-    return omp_gram<T>(data, request.limits, runtime, request.model, request.rule);
+    return omp_gram(data, request.limits, runtime, request.model, request.rule);
   }));
 }
 
@@ -251,7 +253,6 @@ PYBIND11_MODULE(SPARSEPATH_MODULE, module) {
   module.def("path", solve_path);
   module.def("batch_double", solve_batch<double>);
   module.def("batch_single", solve_batch<float>);
-  module.def("gram_double", solve_gram<double>);
-  module.def("gram_single", solve_gram<float>);
+  module.def("gram", solve_gram);
   module.def("replay", replay);
 }

@@ -15,7 +15,6 @@ inline int default_threads() { return std::min(thread_limit.load(), usable_cores
 struct Request {
   explicit Request(const py::dict& options) {
     for (const auto& [key, value] : options) read(PyUnicode_AsUTF8(key.ptr()), value);
-    if (threads == 0) threads = default_threads();
   }
 
   // Runs solve(runtime) without the GIL, taking it back now and then for signals and progress.
@@ -26,8 +25,9 @@ struct Request {
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
       if (progress) progress(done);
     };
+    const int count = threads > 0 ? threads : default_threads();
     const py::gil_scoped_release unlocked;
-    Runtime runtime(threads, report);
+    Runtime runtime(count, report);
     auto result = solve(runtime);
     if (progress) report(runtime.done());
     return result;

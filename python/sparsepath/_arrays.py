@@ -49,7 +49,7 @@ def _from_pandas(value: Any) -> Any:
     dtypes = set(value.dtypes) if value.ndim == 2 else {value.dtype}
     if not all(dtype.kind in "biuf" for dtype in dtypes):
         return value
-    single = all(dtype.kind == "f" and dtype.itemsize == 4 for dtype in dtypes)
+    single = all(dtype.type is np.float32 for dtype in dtypes)
     if all(isinstance(dtype, np.dtype) for dtype in dtypes):
         return value.to_numpy(dtype=SINGLE if single else DOUBLE)
     return value.to_numpy(dtype=SINGLE if single else DOUBLE, na_value=np.nan)

@@ -50,6 +50,10 @@ class Call:
         if given.get("loss") in ("logistic", "multinomial"):
             classes, y = _as_classes(y, given["loss"])
         else:
+            if given.get("mask") is not None and isinstance(y, np.ma.MaskedArray):
+                y = np.where(
+                    y.mask, np.nan, y.data
+                )  # an error only where it is said to be observed
             y = as_numbers(y, "y", allow_complex=True, convert=False)
         if not 1 <= y.ndim <= 2 or len(y) != n:
             raise ValueError(
@@ -65,25 +69,20 @@ class Call:
             X.dtype if X.dtype is y.dtype else np.promote_types(X.dtype, precision_of(y.dtype))
         )
         if classes is not None:
-            self.dtype = X.dtype
+            self.dtype, options["classes"] = X.dtype, classes
         if self.dtype.kind == "c":
             self._make_complex(function, X, options)
-        self.mask = _as_mask(options.pop("mask"), y, self.matrix) if "mask" in options else None
+        self.mask = None
+        if "mask" in options:
+            self.mask, options["masked"] = _as_mask(options.pop("mask"), y, self.matrix), True
         if plain:
-            samples = options["sample_weight"].sum() if "sample_weight" in options else n
+            samples = float(options["sample_weight"].sum() if "sample_weight" in options else n)
         else:
             _inherit(X, function, options)
             samples = X.effective_samples
         self.options = options
         self.problem = Problem(
-            function.removesuffix("_path"),
-            n,
-            p,
-            float(samples),
-            names,
-            masked=self.mask is not None,
-            classes=classes,
-            **recorded(options),
+            function.removesuffix("_path"), n, p, samples, names, **recorded(options)
         )
 
     def _make_complex(self, function: str, X: Any, options: dict[str, Any]) -> None:
@@ -157,6 +156,8 @@ def _inherit(design: Design, function: str, options: dict[str, Any]) -> None:
 
 
 def _as_classes(y: Any, loss: str) -> tuple[Array, Array]:
+    if np.ndim(y) == 2 and np.shape(y)[1] != 1:
+        raise ValueError(f"loss={loss!r} does not combine with a batch; y has shape {np.shape(y)}")
     classes, _, numbers = as_labels(y, "y")
     if len(classes) < 2 or (loss == "logistic" and len(classes) > 2):
         wanted = "two" if loss == "logistic" else "two or more"

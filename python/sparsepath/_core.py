@@ -4,7 +4,7 @@ import importlib
 import importlib.util
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 _BUILDS = {
     "baseline": "sparsepath._sparsepath_baseline",
@@ -25,7 +25,12 @@ def _choose() -> str:
 
 
 _CHOSEN = _choose()
-core: Any = importlib.import_module(_BUILDS[_CHOSEN])
+if TYPE_CHECKING:
+    from sparsepath import _sparsepath_baseline as core
+else:
+    core = importlib.import_module(_BUILDS[_CHOSEN])
+
+__all__ = ["core", "get_include", "instruction_set"]
 
 
 def instruction_set() -> str:

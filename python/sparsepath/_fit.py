@@ -1,6 +1,5 @@
 """`Fit` and `BatchFit`: one model, and one for each of many signals."""
 
-import copy
 import functools
 import operator
 from collections.abc import Iterator
@@ -32,7 +31,7 @@ class Fit(Stored):
     residual_norm : float
         Weighted; the root of the deviance for logistic and multinomial loss.
     stop_reason : StopReason
-        For a point of a path, the path's.
+        T_MAX for a point of a path before its last.
     problem : Problem
     work : Work
     """
@@ -156,7 +155,8 @@ def csc_from_core(parts: tuple[Array, Array, Array], rows: int, dtype: np.dtype[
         indices = indices // 2
     index_type = np.int32 if len(values) < 2**31 else np.int64
     # SciPy's constructor checks what is right by construction, and takes longer than a small solve.
-    matrix = copy.copy(_hollow_csc((rows, len(starts) - 1)))
+    matrix: Any = object.__new__(scipy.sparse.csc_array)
+    vars(matrix).update(vars(_hollow_csc((rows, len(starts) - 1))))
     matrix.data = in_precision(values, dtype)
     matrix.indices = indices.astype(index_type, copy=False)
     matrix.indptr = starts.astype(index_type, copy=False)
@@ -169,8 +169,10 @@ def in_precision(coefs: Array, dtype: np.dtype[Any]) -> Array:
     """Return coefficients as `dtype`, refusing those that it cannot hold."""
     if coefs.dtype == dtype:
         return coefs
-    if coefs.size and np.abs(coefs).max() > float(np.finfo(dtype).max):
-        raise ValueError(f"the coefficients overflow {dtype}: rescale X or y, or use float64")
+    largest, limits = np.abs(coefs).max(initial=0), np.finfo(dtype)
+    if largest > float(limits.max) or 0 < largest < float(limits.tiny):
+        fault = "overflow" if largest > 1 else "underflow"
+        raise ValueError(f"the coefficients {fault} {dtype}: rescale X or y, or use float64")
     return coefs.astype(dtype)
 
 
@@ -187,12 +189,12 @@ def batch_from_core(result: tuple[Any, ...], problem: Problem, dtype: np.dtype[A
     if dtype.kind == "c":
         intercept = intercept.view(np.complex128)
         picks, pick_starts = picks[::2] // 2, pick_starts // 2
-    return BatchFit(
-        csc_from_core(parts, problem.n_features, dtype),
-        intercept.astype(dtype, copy=False),
-        residual_norm,
-        _REASON_ARRAY.take(reasons),
-        problem,
-        picks,
-        pick_starts,
+    return BatchFit._of(
+        coef=csc_from_core(parts, problem.n_features, dtype),
+        intercept=intercept.astype(dtype, copy=False),
+        residual_norm=residual_norm,
+        stop_reason=_REASON_ARRAY.take(reasons),
+        problem=problem,
+        _picks=picks,
+        _pick_starts=pick_starts,
     )

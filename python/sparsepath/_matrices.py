@@ -59,8 +59,11 @@ def _as_sparse(X: Any, copy: bool) -> Any:
     if X.format in ("csr", "csc"):
         kind = scipy.sparse.csr_array if X.format == "csr" else scipy.sparse.csc_array
         data = X.data.astype(precision_of(X.dtype), copy=False)
-        matrix: Any = kind((data, X.indices, X.indptr), shape=X.shape)
-        matrix.check_format(full_check=True)
+        try:
+            matrix: Any = kind((data, X.indices, X.indptr), shape=X.shape)
+            matrix.check_format(full_check=True)
+        except ValueError as error:
+            raise ValueError(f"X is not a valid sparse matrix: {error}") from None
     else:
         matrix = X.astype(precision_of(X.dtype))
     matrix = scipy.sparse.csc_array(matrix)
@@ -85,7 +88,7 @@ def require_finite_matrix(matrix: Any) -> None:
     """Raise ValueError at the first NaN or infinity of what `as_matrix` returned."""
     if isinstance(matrix, np.ndarray):
         require_finite(matrix, "X")
-    elif scipy.sparse.issparse(matrix):
+    elif not is_operator(matrix):
         entries = matrix.tocoo()
         bad = np.flatnonzero(~np.isfinite(entries.data))
         if len(bad):

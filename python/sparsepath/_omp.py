@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sparsepath._arrays import DOUBLE, SINGLE, as_numbers, as_reals, precision_of, require_finite
+from sparsepath._arrays import DOUBLE, as_numbers, as_reals, precision_of, require_finite
 from sparsepath._call import Call, recorded, with_progress
 from sparsepath._core import core
 from sparsepath._fit import Fit, batch_from_core, in_precision, whole_columns
@@ -67,15 +67,15 @@ def _fit_from_core(result: tuple[Any, ...], problem: Problem, dtype: np.dtype[An
             support, selected = whole_columns(support), whole_columns(selected)
         if len(intercept) == 1:
             coef, intercept = coef[:, 0], intercept.item()
-    return Fit(
-        coef if dtype is DOUBLE else in_precision(coef, dtype),
-        intercept,
-        support,
-        selected,
-        residual_norm,
-        REASONS[reason],
-        problem,
-        Work(passes, sketch_passes),
+    return Fit._of(
+        coef=coef if dtype is DOUBLE else in_precision(coef, dtype),
+        intercept=intercept,
+        support=support,
+        selected=selected,
+        residual_norm=residual_norm,
+        stop_reason=REASONS[reason],
+        problem=problem,
+        work=Work(passes, sketch_passes),
     )
 
 
@@ -122,17 +122,16 @@ def omp_gram(G: Any, Xy: Any, *, y_squared_norm: Any = None, **options: Unpack[G
             )
     elif "max_residual_norm" in checked:
         raise ValueError("max_residual_norm needs y_squared_norm")
-    # The coarser input decides what rounding can hide.
-    precisions = (gram.dtype, precision_of(products.dtype))
-    solve = core.gram_single if SINGLE in precisions else core.gram_double
     by_columns = gram.T if gram.flags.c_contiguous else gram
     try:
-        result = with_progress(solve, (by_columns, signals, norms), checked, signals.shape[1])
+        result = with_progress(core.gram, (by_columns, signals, norms), checked, signals.shape[1])
     except core.NonFiniteInput as error:
         require_finite(products, "Xy")
         raise ValueError(str(error)) from None
     problem = Problem("omp_gram", 0, p, 0.0, shape.feature_names, **recorded(checked))
-    codes = batch_from_core(result, problem, np.promote_types(*precisions))
+    codes = batch_from_core(
+        result, problem, np.promote_types(gram.dtype, precision_of(products.dtype))
+    )
     return codes if products.ndim == 2 else codes[0]
 
 

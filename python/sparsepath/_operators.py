@@ -71,6 +71,7 @@ class Operator:
     def measure(self, weights: Array, centre: bool, given_norms: Any, need_norms: bool) -> None:
         """Find the weighted means and the centred norms, or only bounds on the norms."""
         n, p = self.shape
+        self._require_adjoint()
         total = weights.sum()
         if centre:
             self.means = self._apply("rmatvec", weights / total).conj()
@@ -93,6 +94,14 @@ class Operator:
             )
         else:
             self.norms = self._norm_bounds(np.sqrt(weights))
+
+    def _require_adjoint(self) -> None:
+        """Check |X v|^2 = v'X'(X v) for one v. Without that, no solver's proofs hold."""
+        probe = np.random.default_rng(0).standard_normal(self.shape[1])
+        image = self._apply("matvec", probe).ravel()
+        norm = _column_norms(image[:, None])[0]
+        if norm > 0 and abs(probe @ self._apply("rmatvec", image / norm).ravel() / norm - 1) > 1e-3:
+            raise ValueError("X.rmatvec is not the adjoint of X.matvec")
 
     def _exact_norms(self, roots: Array) -> Array:
         n, p = self.shape

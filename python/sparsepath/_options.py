@@ -3,6 +3,7 @@
 import inspect
 import textwrap
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
@@ -73,7 +74,8 @@ class BregmanOptions(FlowOptions, _ModelOptions, total=False):
     step: Any
 
 
-class Shape(NamedTuple):
+@dataclass(slots=True)
+class Shape:
     """What the checks need to know of the data."""
 
     n_samples: int
@@ -326,7 +328,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def documents(options: Any) -> Callable[[_Function], _Function]:
-    """Spell a solver's ``**options`` out in its signature, and at ``{options}`` in its docstring."""
+    """Spell ``**options`` out in a solver's signature, and at ``{options}`` in its docstring."""
     chosen = {name: option for name, option in OPTIONS.items() if name in options.__optional_keys__}
 
     def spell_out(function: _Function) -> _Function:

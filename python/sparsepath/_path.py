@@ -145,7 +145,7 @@ class Path(Stored):
             support,
             selected,
             float(residual_norm),
-            self.stop_reason,
+            self.stop_reason if k == len(self) - 1 else StopReason.T_MAX,
             self.problem,
         )
 
@@ -164,7 +164,7 @@ class Path(Stored):
 
     @property
     def _horizon(self) -> float:
-        """The time asked for, which steps of OMP or of the iteration may have ended just short of."""
+        """The time asked for, which whole steps may have ended just short of."""
         timed = self.stop_reason in (StopReason.T_MAX, StopReason.TIMES)
         return self.problem.t_max or 0.0 if timed else 0.0
 

@@ -60,7 +60,7 @@ def omp_path(X: MatrixLike, y: Any, **options: Unpack[OmpPathOptions]) -> Path:
 
 @documents(PathOptions)
 def iss_path(X: MatrixLike, y: Any, **options: Unpack[PathOptions]) -> Path:
-    """The exact Bregman inverse scale space path: ``rho' = X'r / n``, rho a subgradient of |coef|_1.
+    """The exact inverse scale space path: ``rho' = X'r / n``, rho a subgradient of |coef|_1.
 
     The model is constant between knots, and is least squares on its support, so it is not shrunk.
 

@@ -45,7 +45,8 @@ class DenseMatrix final : public Matrix {
       moments.norm -= sums.col(0).cwiseAbs2() / total;
     }
     Indices doubtful;
-    for (Index j = 0; j < cols(); ++j) {
+    const bool safe = is_safe_square(sums.col(1).minCoeff()) && is_safe_square(sums.col(1).sum());
+    for (Index j = 0; (centre || !safe) && j < cols(); ++j) {
       if (!is_safe_square(sums(j, 1)) || moments.norm[j] < sums(j, 1) / 16) doubtful.push_back(j);
     }
     moments.norm = moments.norm.cwiseSqrt();
@@ -58,6 +59,13 @@ class DenseMatrix final : public Matrix {
     for (Index j = 0; j < out.cols(); ++j) {
       std::copy_n(&lines_(first_row, first_col + j), out.rows(), &out(0, j));
     }
+  }
+
+  void round(Index first_row, Index first_col, Index rows, Index cols,
+             const Rounding& rounding) const override {
+    if (traits().row_major)
+      return round_rows(lines_.from(first_col, first_row), rows, cols, rounding);
+    round_columns(lines_.from(first_row, first_col), rows, cols, rounding);
   }
 
   void correlate(const ConstBlock& vectors, const VectorXd& shift, Block out, Scratch& scratch,

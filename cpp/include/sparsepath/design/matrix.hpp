@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "sparsepath/linalg/kernels.hpp"
+#include "sparsepath/linalg/rounding.hpp"
 #include "sparsepath/runtime/runtime.hpp"
 
 namespace sparsepath {
@@ -62,6 +62,11 @@ class Matrix {
   // out = (X - 1 shift') coefs.
   virtual void multiply(const ConstBlock& coefs, const VectorXd& shift, Block out, Scratch& scratch,
                         Runtime& runtime) const = 0;
+  // A block as 16-bit integers. Only a dense matrix that may be copied is asked.
+  virtual void round(Index /*first_row*/, Index /*first_col*/, Index /*rows*/, Index /*cols*/,
+                     const Rounding& /*rounding*/) const {
+    throw std::logic_error("X has no sketch");
+  }
   virtual SparseColumn nonzeros(Index /*col*/) const { throw std::logic_error("X is not sparse"); }
 
  private:

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "sparsepath/runtime/memory.hpp"
+#include "sparsepath/linalg/kernels.hpp"
 
 namespace sparsepath {
 
@@ -21,14 +21,39 @@ class Cholesky {
   auto carried() const { return carried_.topRows(size_); }
   double pivot(Index position) const { return lower_(position, position); }
 
-  // x <- L^-1 x and x <- L^-T x.
+  // x <- L^-1 x and x <- L^-T x. Multiplying by a reciprocal keeps divisions off the critical path.
   void forward(Block x) const {
-    for (Index v = 0; v < x.cols(); ++v)
-      corner().triangularView<Eigen::Lower>().solveInPlace(x.col(v));
+    for (Index v = 0; v < x.cols(); ++v) {
+      double* entries = x.col(v).data();
+      for (Index first = 0; first < size_; first += kPanel) {
+        const Index end = std::min(size_, first + kPanel);
+        double solved[kPanel];
+        for (Index i = first; i < end; ++i) {
+          double sum = entries[i];
+          for (Index k = first; k < i; ++k) sum += lower_(i, k) * solved[k - first];
+          entries[i] = sum * (1 / lower_(i, i));
+          solved[i - first] = -entries[i];
+        }
+        if (end == size_) break;
+        combinations(below(first), kPanel, size_ - end, Panel<const double>{solved, kPanel}, 1,
+                     Panel<double>{entries + end, 0}, Write::kAdd);
+      }
+    }
   }
   void backward(Block x) const {
-    for (Index v = 0; v < x.cols(); ++v)
-      corner().transpose().triangularView<Eigen::Upper>().solveInPlace(x.col(v));
+    for (Index v = 0; v < x.cols(); ++v) {
+      double* entries = x.col(v).data();
+      for (Index first = round_up(size_, kPanel) - kPanel; first >= 0; first -= kPanel) {
+        const Index end = std::min(size_, first + kPanel);
+        double known[kPanel] = {};
+        if (end < size_) dots(below(first), kPanel, size_ - end, {entries + end, 0}, 1, {known, 0});
+        for (Index i = end - 1; i >= first; --i) {
+          double sum = entries[i] - known[i - first];
+          for (Index k = end - 1; k > i; --k) sum -= lower_(k, i) * entries[k];
+          entries[i] = sum * (1 / lower_(i, i));
+        }
+      }
+    }
   }
 
   // Appends a column a, given row = L^-1 A'a and its distance `pivot` from the span of A. The
@@ -78,6 +103,12 @@ class Cholesky {
   void truncate(Index size) { size_ = std::min(size_, size); }
 
  private:
+  static constexpr Index kPanel = 8;
+
+  // A panel's columns, below its triangle.
+  ColumnLines<double> below(Index first) const {
+    return {{&lower_(first + kPanel, first), lower_.rows()}};
+  }
   MatrixXd lower_;
   MatrixXd carried_;
   Index size_ = 0;

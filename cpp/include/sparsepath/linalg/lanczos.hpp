@@ -49,22 +49,34 @@ class Lanczos {
       }
       next /= below[k];
     }
-    small_.computeFromTridiagonal(diagonal.head(steps_), below.head(steps_ - 1));
+    // Eigen's solver wants entries near 1, and allocates whenever its size changes. So the matrix
+    // is scaled, and padded with a value above every true one to a size that only grows.
+    if (steps_ > padded_diagonal_.size()) {
+      padded_diagonal_.resize(steps_ + steps_ / 4 + 3);
+      padded_below_.resize(padded_diagonal_.size() - 1);
+    }
+    scale_ = scale > 0 ? scale : 1;
+    padded_diagonal_.setConstant(4).head(steps_) = diagonal.head(steps_) / scale_;
+    padded_below_.setZero().head(steps_ - 1) = below.head(steps_ - 1) / scale_;
+    small_.computeFromTridiagonal(padded_diagonal_, padded_below_);
   }
 
   Index steps() const { return steps_; }
-  double value(Index i) const { return std::max(0.0, small_.eigenvalues()[i]); }  // ascending
+  double value(Index i) const {
+    return scale_ * std::max(0.0, small_.eigenvalues()[i]);
+  }  // ascending
   double start_coordinate(Index i) const { return start_norm_ * small_.eigenvectors()(0, i); }
   void vector(Index i, Eigen::Ref<VectorXd> out) const {
-    out.noalias() = basis_.topLeftCorner(size_, steps_) * small_.eigenvectors().col(i);
+    out.noalias() = basis_.topLeftCorner(size_, steps_) * small_.eigenvectors().col(i).head(steps_);
   }
 
  private:
   MatrixXd basis_;
+  VectorXd padded_diagonal_, padded_below_;
   Scratch diagonal_, below_, next_, overlap_;
   Eigen::SelfAdjointEigenSolver<MatrixXd> small_;
   Index size_ = 0, steps_ = 0;
-  double start_norm_ = 0;
+  double start_norm_ = 0, scale_ = 1;
 };
 
 }  // namespace sparsepath

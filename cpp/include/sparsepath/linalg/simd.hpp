@@ -15,6 +15,8 @@
 
 namespace sparsepath::simd {
 
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the integer kernels are little-endian");
+
 #if defined(__AVX512BW__)
 inline constexpr int kBytes = 64;
 #elif defined(__AVX2__)
@@ -48,11 +50,17 @@ template <class V, class T>
 SPARSEPATH_INLINE V load(const T* from) {
   Pack<T, kWidth<V>> raw;
   std::memcpy(&raw, from, sizeof raw);
-  // GCC widens floats one half at a time unless told.
+  // GCC widens numbers one half at a time unless told.
 #if defined(__AVX512BW__)
-  if constexpr (sizeof raw == 32 && sizeof(V) == 64) return _mm512_maskz_cvtps_pd(0xFF, raw);
+  if constexpr (std::is_same_v<T, float> && std::is_same_v<V, Pack<double>>)
+    return _mm512_maskz_cvtps_pd(0xFF, raw);
 #elif defined(__AVX2__)
-  if constexpr (sizeof raw == 16 && sizeof(V) == 32) return _mm256_cvtps_pd(raw);
+  if constexpr (std::is_same_v<T, float> && std::is_same_v<V, Pack<double>>)
+    return _mm256_cvtps_pd(raw);
+#endif
+#if defined(__AVX2__)
+  if constexpr (std::is_same_v<T, std::int32_t> && std::is_same_v<V, Pack<double, 4>>)
+    return _mm256_cvtepi32_pd((__m128i)raw);
 #endif
   return __builtin_convertvector(raw, V);
 }
@@ -104,6 +112,15 @@ SPARSEPATH_INLINE V interleave(V a, V b, std::integer_sequence<int, kLane...> /*
 template <int kRun, int kOdd, class V>
 SPARSEPATH_INLINE V interleave(V a, V b) {
   return interleave<kRun, kOdd>(a, b, std::make_integer_sequence<int, kWidth<V>>());
+}
+
+template <class V, int... kLane>
+SPARSEPATH_INLINE V even_lanes(V a, V b, std::integer_sequence<int, kLane...> /*lanes*/) {
+  return shuffle<V, 2 * kLane...>(a, b);
+}
+template <class V>
+SPARSEPATH_INLINE V even_lanes(V a, V b) {
+  return even_lanes(a, b, std::make_integer_sequence<int, kWidth<V>>());
 }
 
 template <int kRun = 1, class V>

@@ -16,9 +16,10 @@ class LeastSquares {
       : problem_(&problem),
         factor_(problem.outputs()),
         coefs_(16, problem.outputs()),
-        small_(16, std::max<Index>(3, problem.outputs())),
+        small_(16, std::max<Index>(2, problem.outputs())),
         residual_(problem.rows(), problem.outputs()),
-        long_(problem.rows(), problem.outputs() + 1) {
+        long_(problem.rows(), problem.outputs() + 1),
+        hidden_(4 * std::sqrt(problem.rows())) {
     columns_.reserve(16);
   }
 
@@ -34,7 +35,8 @@ class LeastSquares {
     factor_.append(row, pivot);
     for (Index v = 0; v < coefs_.cols(); ++v) {
       auto carried = factor_.carried().col(v);
-      const double known = projected_ ? 0 : row.dot(carried.head(k));
+      // What is left of the column in the span has these coordinates.
+      const double known = small_.col(projected_ ? 1 : 0).head(k).dot(carried.head(k));
       carried[k] = (long_.col(0).dot(problem_->y().col(v)) - known) / pivot;
     }
     columns_.push_back(column);
@@ -81,6 +83,9 @@ class LeastSquares {
     return exact_;
   }
 
+  // For when no correlation is above the floor: whether that is only because r is so small.
+  bool vanished() { return exact_fit() || residual_norm_ <= hidden_ * rounding(); }
+
   // Correlations that differ by less than this are tied, and one below floor() is zero.
   double rounding() const {
     const double y_norm = problem_->scale().norm;
@@ -90,10 +95,13 @@ class LeastSquares {
     return 2 * rounding() + problem_->original().matrix().traits().epsilon * residual_norm_;
   }
 
+  // A change in the fit that is no more than rounding.
+  double noise_level() const { return exact_ ? noise_ : rounding(); }
+
   // Whether leaving this column out would change the fit by no more than rounding. That change is
   // |b_i| times the column's distance from the others, which is 1 / |L^-1 e_i|.
   bool negligible(Index position) {
-    const double level = exact_ ? noise_ : rounding();
+    const double level = noise_level();
     const double size =
         coefs_.cols() == 1 ? std::abs(coefs_(position, 0)) : coefs_.row(position).norm();
     if (size * smallest_pivot_ > 16 * level) return false;
@@ -129,7 +137,8 @@ class LeastSquares {
   static constexpr double kLargeCoefs = 30, kSmallPivot = 1e-2, kSmallResidual = 1e-6;
 
   bool delicate() const {
-    return smallest_pivot_ < kSmallPivot || coef_norm_ > kLargeCoefs * problem_->scale().norm;
+    return worn_ || smallest_pivot_ < kSmallPivot ||
+           coef_norm_ > kLargeCoefs * problem_->scale().norm;
   }
 
   // The column's distance from the span, or 0 if that is rounding. Leaves its row of the factor in
@@ -143,10 +152,9 @@ class LeastSquares {
     problem_->read(column, values);
     problem_->correlate(columns_, values, row);
     factor_.forward(row);
-    const double squared_norm = values.squaredNorm(),
-                 squared_pivot = squared_norm - row.squaredNorm();
+    const double squared_pivot = values.squaredNorm() - row.squaredNorm();
     double spread = 1;  // cancellation costs about epsilon times this in the squared pivot
-    if (project || delicate() || squared_pivot < 1e-2 * squared_norm) {
+    if (project || delicate() || squared_pivot < 1e-2) {
       expansion = row;
       factor_.backward(expansion);
       spread += expansion.squaredNorm();
@@ -176,6 +184,7 @@ class LeastSquares {
   }
 
   void shrunk(bool still_exact) {
+    worn_ = worn_ || smallest_pivot_ < 1e-3;  // its rounding stays in the factor when it has gone
     smallest_pivot_ = 1;
     for (Index k = 0; k < size(); ++k)
       smallest_pivot_ = std::min(smallest_pivot_, factor_.pivot(k));
@@ -242,9 +251,10 @@ class LeastSquares {
   Cholesky factor_;
   Indices columns_;
   MatrixXd coefs_, small_, residual_, long_;
+  double hidden_;  // how far the norm of r can exceed its correlations
   double residual_norm_ = 0, coef_norm_ = 0, smallest_pivot_ = 1, noise_ = 0;
   State state_ = State::kFactored;
-  bool exact_ = false, projected_ = false;
+  bool worn_ = false, exact_ = false, projected_ = false;
 };
 
 }  // namespace sparsepath

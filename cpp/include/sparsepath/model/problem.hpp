@@ -80,6 +80,7 @@ class Problem {
   void read(Index column, Eigen::Ref<VectorXd> out) {
     store().read(column, out);
     project(out);
+    if (!included_.empty()) project(out);  // little of the column may have been left
   }
   // Vectors that come from here are projected already, so the columns need not be.
   void correlate(const Indices& columns, const ConstBlock& vectors, Block out) {
@@ -111,6 +112,8 @@ class Problem {
              const double* constant = nullptr) {
     point.support.clear();
     point.coef.clear();
+    if (point.support.capacity() == 0)
+      point.support.reserve(columns.size()), point.coef.reserve(coefs.size());
     point.intercept.assign(y_means_.begin(), y_means_.end());
     point.residual_norm = residual_norm * scale_.unit;
     for (Index v = 0; constant != nullptr && v < outputs(); ++v) point.intercept[v] = constant[v];
@@ -185,7 +188,8 @@ class Problem {
 
   void append(const Indices& columns, const ConstBlock& coefs, Point& point) const {
     const Index parts = original_.parts(), m = outputs();
-    double probe = 0;  // turns to NaN on overflow
+    double probe = 0, largest = 0;  // the probe turns to NaN on overflow
+    const Index before = length(point.support);
     for (Index k = 0; k < length(columns); ++k) {
       if (coefs(k, 0) == 0 && coefs.row(k).isZero(0)) continue;
       point.support.push_back(columns[k]);
@@ -193,12 +197,15 @@ class Problem {
         const double value = coefs(k, v) * coefficient_unit(columns[k]);
         point.coef.push_back(value);
         probe += value * 0;
+        largest = std::max(largest, std::abs(value));
         for (Index part = 0; original_.centred() && part < parts; ++part) {
           point.intercept[v * parts + part] -= value * original_.mean(columns[k], part);
         }
       }
     }
     require(probe == 0, "the coefficients overflow: rescale X or y");
+    require(largest > 0 || length(point.support) == before,
+            "the coefficients underflow: rescale X or y");
   }
 
   const Design& original_;

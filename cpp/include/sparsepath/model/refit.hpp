@@ -12,7 +12,7 @@ class Refit {
     double residual_norm;
     double rounding;  // correlations closer than this are tied
     double floor;     // a correlation below this is zero
-    bool exact_fit = false, separable = false;
+    bool exact_fit = false, vanished = false, separable = false;
   };
 
   Refit() = default;
@@ -31,7 +31,7 @@ class Refit {
  protected:
   static Status status_of(LeastSquares& fit) {
     const double norm = fit.residual_norm();
-    return {norm, fit.rounding(), fit.floor(), fit.exact_fit()};
+    return {norm, fit.rounding(), fit.floor(), fit.exact_fit(), fit.vanished()};
   }
   template <class Fit>
   static bool append_any(Fit& fit, const Indices& columns) {
@@ -80,7 +80,7 @@ class LikelihoodRefit final : public Refit {
   const MatrixXd& residual() override { return fit_.likelihood().residual(); }
   Status status() override {
     const double rounding = 16 * problem_.rounding() * problem_.scale().norm;
-    return {std::sqrt(fit_.deviance()), rounding, 2 * rounding, false,
+    return {std::sqrt(fit_.deviance()),   rounding, 2 * rounding, false, false,
             fit_.likelihood().separated()};
   }
   void write(Point& point) override {

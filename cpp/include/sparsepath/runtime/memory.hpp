@@ -44,9 +44,11 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(Index size) : size_(size) {
+    if (size == 0) return;
     constexpr std::size_t kHugePage = std::size_t{1} << 21;
-    const std::size_t bytes = sizeof(T) * static_cast<std::size_t>(size);
-    const std::size_t alignment = bytes >= 2 * kHugePage ? kHugePage : 64;
+    std::size_t bytes = sizeof(T) * static_cast<std::size_t>(size);
+    const std::size_t alignment = bytes >= kHugePage ? kHugePage : 64;
+    bytes = (bytes + alignment - 1) / alignment * alignment;
     std::size_t space = bytes + alignment;
     storage_.reset(new char[space]);
     void* start = storage_.get();

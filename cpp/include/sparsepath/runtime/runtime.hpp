@@ -62,7 +62,9 @@ class Runtime {
     const Job job(&polled);
     if (threads_ > 1 && tasks > 1 && cost >= kCostWorthSharing) {
       shareable_cost_ += cost;
-      if (!team_ && shareable_cost_ >= kCostWorthThreads) team_ = std::make_unique<Team>(threads_);
+      // Small jobs gain little each, so it takes more of them to repay the threads.
+      if (!team_ && cost + shareable_cost_ / 8 >= kCostWorthThreads)
+        team_ = std::make_unique<Team>(threads_);
       if (team_) return team_->run(tasks, job, [&] { poll(); });
     }
     for (Index task = 0; task < tasks; ++task) job(task, 0);
@@ -84,8 +86,8 @@ class Runtime {
   Work work;
 
  private:
-  static constexpr double kCostWorthSharing = 4e4;  // a few microseconds
-  static constexpr double kCostWorthThreads = 2e6;  // several times the cost of starting one
+  static constexpr double kCostWorthSharing = 4e4;    // a few microseconds
+  static constexpr double kCostWorthThreads = 1.5e6;  // several times the cost of starting one
   static constexpr double kCostPerPoll = 1e6;
   static constexpr std::chrono::milliseconds kPollInterval{50};
 

@@ -38,9 +38,12 @@ void collect(Index count, double level, const Body& body, Indices& found,
   for (; i + kLanes <= count; i += kLanes) {
     const Wide values = body(i, Wide{});
     if (!simd::any(values >= level)) continue;
+    Index hits[kLanes], hit = 0;
     for (Index lane = 0; lane < kLanes; ++lane) {
-      if (values[lane] >= level) found.push_back(i + lane);
+      hits[hit] = i + lane;
+      hit += values[lane] >= level ? 1 : 0;
     }
+    for (Index k = 0; k < hit; ++k) found.push_back(hits[k]);
     if (length(found) > most) return;
   }
   for (; i < count; ++i) {

@@ -25,7 +25,8 @@ class Sketch {
   static bool applies(const Design& design) {
     const MatrixTraits& traits = design.matrix().traits();
     return traits.storage == Storage::kDense && traits.may_copy && design.rows() >= 48 &&
-           design.rows() <= 32768 && design.cols() >= 64 && design.rows() * design.cols() >= 65536;
+           design.rows() <= 32768 && design.cols() >= 64 &&
+           design.rows() * design.cols() >= 12288 && design.inverse_norms().maxCoeff() < 1e290;
   }
 
   Sketch(const Design& design, Runtime& runtime)
@@ -33,25 +34,24 @@ class Sketch {
         cols_(design.cols()),
         stride_(round_up(rows_, simd::kLanes<std::int16_t>)),
         entries_(stride_ * cols_) {
-    // Tiles follow X's long lines and fit in cache.
+    // Tasks follow X's long lines.
     const bool row_major = design.matrix().traits().row_major;
-    const Index height = row_major ? 128 : 4096, width = row_major ? 256 : 1;
-    const Index task_width = row_major ? width : 32;
-    const Index task_height =
-        row_major && cols_ < 16 * width ? 8 * height : round_up(rows_, height);
-    const Index down = ceil_div(rows_, task_height);
-    std::vector<Scratch> scratch(runtime.threads());
-    const auto fill = [&](Index task, int worker) {
-      const Index top = task % down * task_height, left = task / down * task_width;
-      for (Index j = left; j < std::min(cols_, left + task_width); j += width) {
-        for (Index i = top; i < std::min(rows_, top + task_height); i += height) {
-          auto tile = scratch[worker].matrix(height + 8, std::min(width, cols_ - j));
-          store_tile(design, i, j, tile.topRows(std::min(height, rows_ - i)));
-        }
+    const Index height = row_major && cols_ < 8192 ? 512 : rows_;
+    const Index width = row_major ? 512 : std::max<Index>(32, 65536 / rows_);
+    const Index down = ceil_div(rows_, height);
+    const VectorXd factors = kColumnScale * design.inverse_norms();
+    const auto fill = [&](Index task, int /*worker*/) {
+      const Index top = task % down * height, left = task / down * width;
+      const Index rows = std::min(height, rows_ - top), cols = std::min(width, cols_ - left);
+      const Panel<std::int16_t> out{entries_.data() + left * stride_ + top, stride_};
+      design.matrix().round(top, left, rows, cols,
+                            {&design.moments().mean[left], &factors[left],
+                             design.weighted() ? &design.root_weights()[top] : nullptr, out});
+      for (Index j = 0; top + rows == rows_ && stride_ > rows_ && j < cols; ++j) {
+        std::fill_n(&out(rows, j), stride_ - rows_, 0);
       }
     };
-    runtime.for_each(down * ceil_div(cols_, task_width), 3 * static_cast<double>(rows_ * cols_),
-                     fill);
+    runtime.for_each(down * ceil_div(cols_, width), 2 * static_cast<double>(rows_ * cols_), fill);
     runtime.work.passes += 1;
   }
 
@@ -64,7 +64,9 @@ class Sketch {
       const double factor = norm > 0 ? std::min(kVectorScale / norm,
                                                 kColumnScale / vectors.col(v).cwiseAbs().maxCoeff())
                                      : 0;
-      quantise(vectors.col(v).data(), rows_, 0, factor, entries);
+      const double shift = 0;
+      round_columns(reading(vectors).from(0, v), rows_, 1,
+                    {&shift, &factor, nullptr, {entries, stride_}});
       std::fill(entries + rows_, entries + stride_, 0);
       probe.units[v] = norm > 0 ? 1 / (factor * kColumnScale) : 0;
       if (norm > 0) coarsest = std::min(coarsest, factor * norm);
@@ -87,48 +89,22 @@ class Sketch {
  private:
   static constexpr double kColumnScale = 32760, kVectorScale = 64000;
 
-  // Adding 1.5 * 2^52 rounds to the nearest integer and leaves it in the low bits.
-  static void quantise(const double* __restrict from, Index size, double shift, double factor,
-                       std::int16_t* __restrict to) {
-    for (Index i = 0; i < size; ++i) {
-      const double rounded = (from[i] - shift) * factor + 0x1.8p52;
-      std::int64_t bits = 0;
-      std::memcpy(&bits, &rounded, sizeof bits);
-      to[i] = static_cast<std::int16_t>(bits);
-    }
-  }
-
-  void store_tile(const Design& design, Index top, Index left, Block tile) {
-    // Without weights, centring and scaling ride along with the rounding.
-    const bool raw =
-        !design.weighted() && design.moments().norm.segment(left, tile.cols()).minCoeff() > 1e-290;
-    if (raw) {
-      design.matrix().read(top, left, tile);
-    } else {
-      design.read(top, left, tile);
-    }
-    for (Index k = 0; k < tile.cols(); ++k) {
-      std::int16_t* column = entries_.data() + (left + k) * stride_;
-      quantise(&tile(0, k), tile.rows(), raw ? design.mean(left + k) : 0,
-               kColumnScale * (raw ? design.inverse_norms()[left + k] : 1), column + top);
-      if (top + tile.rows() == rows_) std::fill(column + rows_, column + stride_, 0);
-    }
-  }
-
   void correlate_run(const Probe& probe, const Index* columns, Index first, Index end, Index m,
                      Panel<double> out) const {
     using simd::Ints, simd::Shorts;
     const Index stride = stride_;
+    const std::int16_t *const stored = entries_.data(), *const probed = probe.entries.data();
+    const double* const units = probe.units.data();
     const auto line = [&](Index k) {
       k = std::min(k, end - 1);
-      return entries_.data() + (columns != nullptr ? columns[k] : k) * stride;
+      return stored + (columns != nullptr ? columns[k] : k) * stride;
     };
     for (Index k = first; k < end; k += 4) {
       const std::int16_t* lines[4] = {line(k), line(k + 1), line(k + 2), line(k + 3)};
       detail::in_register_chunks(m, [&](Index v0, auto width) __attribute__((always_inline)) {
         constexpr int kCount = decltype(width)::value;
         Ints total[kCount][4] = {};
-        const std::int16_t* vectors = probe.entries.data() + v0 * stride;
+        const std::int16_t* vectors = probed + v0 * stride;
         for (Index i = 0; i < stride; i += simd::kLanes<std::int16_t>) {
           Shorts entries[4];
           SPARSEPATH_UNROLL for (int l = 0; l < 4; ++l) entries[l] =
@@ -143,13 +119,13 @@ class Sketch {
         SPARSEPATH_UNROLL for (int v = 0; v < kCount; ++v) {
           std::int32_t sums[4];
           simd::sum_four(total[v][0], total[v][1], total[v][2], total[v][3], sums);
-          const auto values = simd::load<simd::Pack<double, 2>>(sums) * probe.units[v0 + v];
-          const auto more = simd::load<simd::Pack<double, 2>>(sums + 2) * probe.units[v0 + v];
+          const double unit = units[v0 + v];
           if (k + 4 <= end) {
-            simd::store(&out(k, v0 + v), values);
-            simd::store(&out(k + 2, v0 + v), more);
+            using Part = simd::Pack<double, std::min(4, simd::kLanes<double>)>;
+            for (int l = 0; l < 4; l += simd::kWidth<Part>)
+              simd::store(&out(k + l, v0 + v), simd::load<Part>(sums + l) * unit);
           } else {
-            for (Index l = 0; k + l < end; ++l) out(k + l, v0 + v) = sums[l] * probe.units[v0 + v];
+            for (Index l = 0; k + l < end; ++l) out(k + l, v0 + v) = sums[l] * unit;
           }
         }
       });

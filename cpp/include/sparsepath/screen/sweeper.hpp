@@ -18,7 +18,7 @@ class Sweeper {
   // Whether looking at a few columns is much cheaper than looking at all.
   bool selective() const {
     return design_.matrix().traits().storage == Storage::kDense &&
-           (wants_sketch_ || design_.rows() * design_.cols() >= (Index{1} << 19));
+           design_.rows() * design_.cols() >= (Index{1} << (wants_sketch_ ? 16 : 19));
   }
   bool sketched() const { return wants_sketch_; }
 
@@ -37,7 +37,7 @@ class Sweeper {
 
   // More columns than this are cheaper to score exactly in one sweep than one by one.
   Index most_to_rescore() const {
-    return design_.matrix().traits().storage == Storage::kImplicit ? 8 : 24 + design_.cols() / 64;
+    return design_.matrix().traits().storage == Storage::kImplicit ? 8 : 24 + design_.cols() / 12;
   }
 
  private:

@@ -24,7 +24,8 @@ inline Path follow_iss(Problem& problem, const Thresholds& limits) {
   while (true) {
     const double residual_norm = fit.residual_norm();
     problem.write(fit.columns(), fit.coefs(), residual_norm, point);
-    recorder.record(std::min(time / problem.time_unit(), limits.time), point);
+    const double callers_time = time / problem.time_unit();
+    recorder.record(is_past(limits.time, callers_time) ? callers_time : limits.time, point);
     problem.runtime().set_done(recorder.size() - 1);
 
     const bool exact = fit.exact_fit();
@@ -38,7 +39,7 @@ inline Path follow_iss(Problem& problem, const Thresholds& limits) {
 
     do {  // an arrival that leaves the fit as it was is no knot
       const double wait = boundary.time_to_arrival();
-      if (!std::isfinite(wait)) return finish(limits.natural_end(exact), true);
+      if (!std::isfinite(wait)) return finish(limits.natural_end(fit.vanished()), true);
       time += wait;
       if (is_past(time / problem.time_unit(), limits.time)) {
         if (limits.time > recorder.path().t.back()) recorder.record(limits.time, point);

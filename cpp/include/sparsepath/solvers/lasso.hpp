@@ -58,7 +58,7 @@ class LassoHomotopy {
  private:
   // A rate that is rounding noise would put a knot at a time made of noise.
   bool shrinks(Index position, double rate) {
-    return integral_[fit_.columns()[position]] * rate < 0 && !fit_.negligible(position);
+    return integral_[fit_.columns()[position]] * rate < 0 && std::abs(rate) > fit_.noise_level();
   }
 
   double time_to_drop() {
@@ -100,15 +100,17 @@ class LassoHomotopy {
     problem_.write(fit_.columns(), coefs, point_residual_, point_);
     live_ = problem_.projection().columns();
     for (const Index column : fit_.columns()) live_.push_back(column);
-    recorder_.record(std::min(time_ / problem_.time_unit(), limits_.time), point_, live_);
+    const double time = time_ / problem_.time_unit();
+    recorder_.record(is_past(limits_.time, time) ? time : limits_.time, point_, live_);
     problem_.runtime().set_done(recorder_.size() - 1);
   }
 
   Path finish_at_infinity() {
     fit_.write(point_);
     recorder_.record(kInfinity, point_);
-    const auto reason = limits_.reached(length(point_.support), fit_.residual_norm());
-    return finish(reason.value_or(limits_.natural_end(fit_.exact_fit())), true);
+    const auto reason =
+        limits_.reached(length(point_.support), point_.residual_norm / problem_.scale().unit);
+    return finish(reason.value_or(limits_.natural_end(fit_.vanished())), true);
   }
 
   Path finish(StopReason reason, bool complete) {

@@ -43,7 +43,7 @@ inline BregmanPath lb_path(const Design& design, const ConstVector& y, const Lim
 
   const double counted = std::min(
       clock.iterations(), limits.max_steps ? static_cast<double>(*limits.max_steps) : kInfinity);
-  auto [end_time, end_reason] = run.horizon(options, std::isfinite(counted));
+  auto [end_time, end_reason] = run.horizon(options, std::isfinite(counted), clock.step(0));
   const double timed =
       end_time > clock.time(static_cast<Index>(clock.uniform() ? 0 : counted)) && !clock.uniform()
           ? kInfinity

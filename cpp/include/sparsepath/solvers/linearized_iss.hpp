@@ -34,7 +34,7 @@ class Flow {
       piece_.start(state_, [&](Index row) { return run_.gram().gram_column(row); });
       anchored = follow_piece();
     }
-    return run_.finish(*reason_, 0, end_);
+    return run_.finish(*reason_, 0, end_, complete_);
   }
 
  private:
@@ -42,14 +42,17 @@ class Flow {
   bool follow_piece() {
     const double start = time_, distance = run_.dynamics().distance_from_anchor();
     const bool checks_residual = run_.limits().residual >= 0 || run_.limits().has_noise_rule();
-    const double speed = state_.g.cwiseAbs().maxCoeff();
+    const double speed = run_.dynamics().residual_norm(0);  // bounds g, for a gain of 1
     active_noise_ = kCrossing * (1 + state_.x.cwiseAbs().maxCoeff()) / state_.kappa;
+    // Over a very long piece the rounding of g would add up, so look now and then whether it is
+    // over.
+    const double longest = 1e3 * std::max(start, run_.first_entry() * unit_);
     double u = 0;
     bool anchored = true;
     for (bool at_mark = false;;) {
       run_.problem().runtime().poll();
       piece_.look_at(u);
-      idle_noise_ = kCrossing * (1 + u * speed);
+      travel_ = u * speed;
       const double safe = std::max(safe_step(), 4 * kEpsilon * u);
       if (!crossing_.empty() || at_mark || !anchored) {
         move_to(start, u);
@@ -58,8 +61,18 @@ class Flow {
         if (event || at_mark) record(at_mark, event);
         if (event || !anchored || reason_) return anchored;
       }
+      if (u >= longest) {
+        move_to(start, u);
+        if (run_.at_rest(time_)) {
+          record(false, false);
+          complete_ = true;
+          reason_ = reason_.value_or(run_.natural_end());
+        }
+        return true;
+      }
       const double to_mark = std::max(0.0, marks_.back() * unit_ - start - u);
-      double step = std::min(safe, to_mark), drift_rate = distance + piece_.movement(u + step);
+      double step = std::min({safe, to_mark, longest}),
+             drift_rate = distance + piece_.movement(u + step);
       while (!run_.watch().covers(step, drift_rate)) {
         anchored = false;
         step = std::max({step / 2, run_.watch().time_left(drift_rate), 0.0}) * (1 - 1e-9);
@@ -99,8 +112,9 @@ class Flow {
       if (piece_.is_active(row)) {
         limit(row, sign(row) * value, -sign(row) * slope, curvature, active_noise_);
       } else {
-        limit(row, 1 - value, slope, curvature, idle_noise_);
-        if (!state_.positive) limit(row, 1 + value, -slope, curvature, idle_noise_);
+        const double noise = kCrossing * (1 + travel_ * run_.gain(row));
+        limit(row, 1 - value, slope, curvature, noise);
+        if (!state_.positive) limit(row, 1 + value, -slope, curvature, noise);
       }
     }
     if (!crossed) crossing_.clear();  // those were only close
@@ -161,12 +175,13 @@ class Flow {
   BregmanRun& run_;
   BregmanState& state_;
   FlowPiece piece_;
-  double unit_, time_ = 0, end_ = 0, idle_noise_ = 0, active_noise_ = 0;
+  double unit_, time_ = 0, end_ = 0, travel_ = 0, active_noise_ = 0;
   StopReason end_reason_ = StopReason::kTMax;
   std::optional<StopReason> reason_;
   std::vector<double> marks_;  // the caller's times still to record, the next one last
   Indices crossing_;
   Index events_ = 0;
+  bool complete_ = false;
 };
 
 }  // namespace detail

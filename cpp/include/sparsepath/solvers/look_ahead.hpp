@@ -34,7 +34,7 @@ class LookAhead {
       if (deepest_ > 0) shortlist(estimates);
       const Index count = guess();
       auto all = estimates_.matrix(problem_.cols(), count * outputs_);
-      radius = sweeper_.sweep(residuals_.leftCols(count * outputs_), all);
+      radius = sweeper_.sweep(residuals_.matrix(problem_.rows(), count * outputs_), all);
       const Index right = count_right(all, radius);
       pursuit_.rewind(start + right);
       if (pursuit_.finished()) return;
@@ -69,9 +69,9 @@ class LookAhead {
   Index guess() {
     Selector& selector = pursuit_.selector();
     Refit& fit = pursuit_.fit();
+    auto residuals = residuals_.matrix(problem_.rows(), (deepest_ + 1) * outputs_);
     for (Index count = 1;; ++count) {
-      grow(residuals_, problem_.rows(), count * outputs_);
-      residuals_.middleCols((count - 1) * outputs_, outputs_) = fit.residual();
+      residuals.middleCols((count - 1) * outputs_, outputs_) = fit.residual();
       if (count > depth_) return count;
       auto rows = rows_.matrix(length(columns_), outputs_);
       const Refit::Status status = fit.status();
@@ -113,9 +113,8 @@ class LookAhead {
   Index outputs_, deepest_, depth_;
   Indices units_, columns_;
   VectorXd outside_;  // the reach of the units off the shortlist
-  MatrixXd residuals_;
   std::vector<Guess> guesses_;
-  Scratch estimates_, rows_, magnitudes_, reach_, sample_;
+  Scratch residuals_, estimates_, rows_, magnitudes_, reach_, sample_;
 };
 
 }  // namespace sparsepath

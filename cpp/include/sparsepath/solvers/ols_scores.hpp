@@ -48,7 +48,9 @@ class OlsScores {
       squares_[j] = last_exact_[j] = fit_.remainder(j).squaredNorm();
       if (squares_[j] == 0) reach[j] = 0;
     }
-    reach = (reach.array() > 0).select(squares_.cwiseMax(1e-100).cwiseSqrt().cwiseInverse(), 0);
+    // Rounding of a short distance must not win a tie.
+    const auto longest = squares_.array().max(1e-100) + 4 * kEpsilon * last_exact_.array();
+    reach = (reach.array() > 0).select(longest.sqrt().inverse(), 0);
     return products_.col(0);
   }
 

@@ -3,95 +3,88 @@
 // number.
 #pragma once
 
-#include <deque>
-
-#include "sparsepath/design/converted_matrix.hpp"
 #include "sparsepath/solvers/batch/gram_coder.hpp"
+#include "sparsepath/solvers/batch/lockstep_coder.hpp"
+#include "sparsepath/solvers/batch/masked_coder.hpp"
 #include "sparsepath/solvers/omp.hpp"
 
 namespace sparsepath {
 
-struct Signals {
-  Index rows = 0, count = 0;
-  BlockReader values;  // one signal in each column
-  BlockReader mask;    // optional: 0 where an entry is not observed
-};
-
-// The signals in the columns of a matrix, which must outlive them.
-inline Signals signals_of(const MatrixXd& Y) {
-  return {
-      Y.rows(),
-      Y.cols(),
-      [&Y](Index row, Index col, Block out) { out = Y.block(row, col, out.rows(), out.cols()); },
-      {}};
-}
-Signals signals_of(MatrixXd&&) = delete;
-
 namespace detail {
 
-// Gives fit k of a block to the caller.
-using Deliver = std::function<void(Index k, const Fit& fit)>;
+// How a batch is coded. The choice depends on shapes alone, never on threads or on earlier calls.
+template <class T>
+class BatchPlan {
+ public:
+  explicit BatchPlan(const BatchRequest& batch) : batch_(batch) {
+    const Design& design = batch.design;
+    const Index n = design.rows(), p = design.cols(), m = batch.signals.count;
+    const Index steps = batch.limits.typical_steps(std::min(n, p));
+    const bool dense = design.matrix().traits().storage == Storage::kDense;
+    const bool packed = Dictionary<T>::applies(design) && batch.model.groups.empty();
+    // The Gram matrix costs about as much as p / 3 steps of the direct solver.
+    const bool gram_pays = m * steps >= p / 3 || (design.options().reused && p <= 2048);
+    cost = static_cast<double>(m * steps) * static_cast<double>(n * p);
+    if (batch.signals.mask) {
+      if (packed && m >= 8) method_ = kMasked, block = 8;
+    } else if (packed && gram_pays && p <= PaddedGram<T>::kMostColumns) {
+      method_ = kGram, block = std::clamp<Index>(65536 / (n + p), 8, 48);  // stays in cache
+      cost = static_cast<double>(m * p) * static_cast<double>(n + steps * (steps + 40)) / 4;
+    } else if (dense && batch.rule == Rule::kOmp && m >= 4) {
+      method_ = kLockstep, block = std::clamp<Index>((Index{1} << 21) / (n + p), 1, 24);
+    }
+  }
 
-struct BatchRequest {
-  const Design& design;
-  const Signals& signals;
-  const BatchLimits& limits;
-  const Model& model;
-  Rule rule;
+  std::unique_ptr<BlockCoder> make_coder(Runtime& runtime) const {
+    if (method_ == kGram) return std::make_unique<GramCoder<T>>(batch_, runtime);
+    if (method_ == kMasked) return std::make_unique<MaskedCoder<T>>(batch_, runtime);
+    if (method_ == kLockstep) return std::make_unique<LockstepCoder>(batch_);
+    return std::make_unique<BlockCoder>();
+  }
+
+  // Threads take whole blocks where there are enough of them, and otherwise share each sweep.
+  bool shares_blocks(Index blocks, int threads) const {
+    if (batch_.design.matrix().traits().storage == Storage::kImplicit) return false;
+    return method_ == kGram || method_ == kMasked || blocks >= Index{4} * threads;
+  }
+
+  Index block = 1;  // signals
+  double cost;
+
+ private:
+  enum Method : std::uint8_t { kAlone, kGram, kMasked, kLockstep };
+  const BatchRequest& batch_;
+  Method method_ = kAlone;
 };
 
-// A mask is a weight of zero, so each signal has a design of its own on the same matrix.
-inline Fit omp_masked(const BatchRequest& batch, Index signal, VectorXd y, Runtime& runtime) {
-  DesignOptions options{batch.design.options().normalize, batch.design.centred(),
-                        VectorXd(y.size())};
-  batch.signals.mask(0, signal, options.sample_weight);
-  y = (options.sample_weight.array() != 0).select(y, 0);
-  options.sample_weight = (options.sample_weight.array() != 0).select(batch.design.weights(), 0);
-  if (options.sample_weight.isZero(0)) options.sample_weight = batch.design.weights(), y.setZero();
-  const Design observed(batch.design.matrix(), std::move(options), runtime);
-  return omp(observed, y, batch.limits.of(signal), runtime, batch.model, batch.rule);
-}
-
-// Pursuits side by side, with one sweep for all their residuals.
-inline void omp_in_lockstep(const BatchRequest& batch, Index first, const ConstBlock& block,
-                            Runtime& runtime, const Deliver& deliver) {
-  Sweeper sweeper(batch.design, runtime);
-  std::deque<Problem> problems;
-  std::deque<Pursuit> pursuits;
-  for (Index k = 0; k < block.cols(); ++k) {
-    problems.emplace_back(batch.design, block.col(k), batch.model, runtime);
-    pursuits.emplace_back(problems.back(), sweeper, batch.limits.of(first + k));
-  }
-  MatrixXd residuals(block.rows(), block.cols());
-  Scratch swept;
-  for (std::vector<Pursuit*> running;; running.clear()) {
-    for (Pursuit& pursuit : pursuits) {
-      if (pursuit.finished()) continue;
-      residuals.col(length(running)) = pursuit.fit().residual();
-      running.push_back(&pursuit);
+struct alignas(64) BatchWorker {
+  SignalBlock read(const BatchRequest& batch, Index first, Index count) {
+    const Index n = batch.design.rows();
+    SignalBlock block{first, values.matrix(n, count),
+                      mask.matrix(n, batch.signals.mask ? count : 0)};
+    batch.signals.values(0, first, block.values);
+    if (!batch.signals.mask) return block;
+    batch.signals.mask(0, first, block.mask);
+    for (Index i = 0; i < n * count; ++i) {
+      const bool observed = block.mask.data()[i] != 0;
+      block.mask.data()[i] = observed ? 1 : 0;
+      block.values.data()[i] = observed ? block.values.data()[i] : 0;
     }
-    if (running.empty()) break;
-    auto estimates = swept.matrix(batch.design.cols(), length(running));
-    const double radius = sweeper.sweep(residuals.leftCols(length(running)), estimates);
-    for (Index k = 0; k < length(running); ++k) running[k]->step(estimates.col(k), radius);
+    return block;
   }
-  Fit fit;
-  for (Index k = 0; k < block.cols(); ++k) {
-    pursuits[k].write(fit);
-    deliver(k, fit);
-  }
-}
 
-// The Gram matrix costs about as much as p / 6 steps of the direct solver.
-template <class T>
-bool gram_pays(const BatchRequest& batch) {
-  const Design& design = batch.design;
-  if (batch.signals.mask || !batch.model.groups.empty() || !Dictionary<T>::applies(design))
-    return false;
-  const Index steps =
-      batch.signals.count * batch.limits.typical_steps(std::min(design.rows(), design.cols()));
-  return steps >= design.cols() / 3 || (design.options().reused && design.cols() <= 2048);
-}
+  void solve_alone(const BatchRequest& batch, const SignalBlock& block, Index k, Runtime& runtime) {
+    std::optional<Design> observed;
+    if (batch.signals.mask)
+      observed.emplace(batch.design.matrix(), batch.observing(block.mask.col(k)), runtime);
+    fit = omp(observed ? *observed : batch.design, block.values.col(k),
+              batch.limits.of(block.first + k), runtime, batch.model, batch.rule);
+  }
+
+  std::unique_ptr<BlockCoder> coder;
+  Scratch values, mask;
+  Fit fit;
+};
 
 }  // namespace detail
 
@@ -104,64 +97,28 @@ Codes<T> omp_batch(const Design& design, const Signals& signals, const BatchLimi
   require(!signals.mask || design.parts() == 1, "a mask needs a real X");
   require(!(model.positive && rule == Rule::kOls), "the ols rule does not combine with positive");
   if (signals.count == 0) return CodeCollector<T>(0, 1, design.parts()).finish(runtime);
-  const detail::BatchRequest batch{design, signals, limits, model, rule};
-  const Index n = design.rows(), p = design.cols();
-  const Dictionary<T>* dictionary =
-      detail::gram_pays<T>(batch) ? &design.cached<Dictionary<T>>(runtime) : nullptr;
-  const bool dense = design.matrix().traits().storage == Storage::kDense;
-  const bool lockstep =
-      dictionary == nullptr && dense && !signals.mask && rule == Rule::kOmp && signals.count >= 4;
-  // A block's signals and correlations stay in cache, or at least small beside X.
-  const Index block = std::clamp<Index>((Index{1} << (dictionary != nullptr ? 16 : 22)) / (n + p),
-                                        dictionary != nullptr ? 8 : 1,
-                                        dictionary != nullptr    ? 48
-                                        : lockstep               ? 24
-                                        : dense && n * p < 65536 ? 16
-                                                                 : 1);
-  CodeCollector<T> collector(signals.count, block, design.parts());
+  const BatchRequest batch{design, signals, limits, model, rule};
+  const detail::BatchPlan<T> plan(batch);
+  CodeCollector<T> collector(signals.count, plan.block, design.parts());
+  const bool shared = plan.shares_blocks(collector.blocks(), runtime.threads());
+  std::vector<detail::BatchWorker> workers(shared && collector.blocks() > 1 ? runtime.threads()
+                                                                            : 1);
+  workers[0].coder = plan.make_coder(runtime);  // builds the design's caches, on all threads
+  const bool slow_signals = design.rows() * design.cols() >= 65536;
 
-  struct alignas(64) Workspace {
-    Scratch values;
-    std::optional<GramCoder<T>> coder;
-    Fit fit;
-  };
-  const auto solve_block = [&](Index task, Workspace& space, Runtime& inner) {
-    const Index first = task * block;
-    auto values = space.values.matrix(n, std::min(block, signals.count - first));
-    signals.values(0, first, values);
-    if (lockstep) {
-      detail::omp_in_lockstep(batch, first, values, inner,
-                              [&](Index k, const Fit& fit) { collector.add(first + k, fit); });
-    } else if (dictionary != nullptr) {
-      if (!space.coder) space.coder.emplace(design, *dictionary, model, rule);
-      space.coder->load(values);
+  runtime.for_each(collector.blocks(), shared ? plan.cost : 0, [&](Index task, int number) {
+    Runtime inner(runtime, number, shared ? 1 : runtime.threads());
+    detail::BatchWorker& worker = workers[number];
+    if (!worker.coder) worker.coder = plan.make_coder(inner);
+    const Index first = task * plan.block, count = std::min(plan.block, signals.count - first);
+    const SignalBlock block = worker.read(batch, first, count);
+    worker.coder->load(block, inner);
+    for (Index k = 0; k < count; ++k) {
+      if (slow_signals) inner.poll();
+      if (!worker.coder->write(k, worker.fit)) worker.solve_alone(batch, block, k, inner);
+      collector.add(first + k, worker.fit);
     }
-    for (Index k = 0; !lockstep && k < values.cols(); ++k) {
-      const Limits own = limits.of(first + k);
-      if (signals.mask) {
-        space.fit = detail::omp_masked(batch, first + k, values.col(k), inner);
-      } else if (dictionary == nullptr || !space.coder->code(k, own, space.fit)) {
-        space.fit = omp(design, values.col(k), own, inner, model, rule);
-      }
-      collector.add(first + k, space.fit);
-      if (n * p >= 65536) inner.poll();
-    }
-    runtime.add_done(values.cols());
-  };
-
-  // Threads take whole blocks if there are enough of them, and otherwise share each sweep.
-  const bool implicit = design.matrix().traits().storage == Storage::kImplicit;
-  const bool by_blocks =
-      !implicit && (dictionary != nullptr || collector.blocks() >= 4 * runtime.threads());
-  std::vector<Workspace> spaces(by_blocks && collector.blocks() > 1 ? runtime.threads() : 1);
-  const auto steps = static_cast<double>(limits.typical_steps(std::min(n, p)));
-  const double cost = static_cast<double>(signals.count * p) *
-                      (dictionary != nullptr ? static_cast<double>(n) / 4 + steps * (steps / 4 + 2)
-                                             : steps * static_cast<double>(n));
-  runtime.for_each(collector.blocks(), by_blocks ? cost : 0, [&](Index task, int worker) {
-    Runtime inner(runtime, worker, by_blocks ? 1 : runtime.threads());
-    inner.poll();
-    solve_block(task, spaces[worker], inner);
+    runtime.add_done(count);
   });
   return collector.finish(runtime);
 }

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "sparsepath/design/converted_matrix.hpp"
-#include "sparsepath/solvers/batch/gram_coder.hpp"
+#include "sparsepath/solvers/batch/codes.hpp"
+#include "sparsepath/solvers/batch/gram_pursuit.hpp"
 
 namespace sparsepath {
 
@@ -13,6 +14,7 @@ struct GramData {
   BlockReader correlations;                 // p by m
   const double* y_squared_norms = nullptr;  // optional, one for each signal
   bool normalize = true;
+  double epsilon = kEpsilon;  // the precision that G and X'y were computed in
 };
 
 namespace detail {
@@ -31,21 +33,22 @@ struct GramScaling {
   VectorXd inverse_norms, gains;
 };
 
-template <class T>
+// The arithmetic is in double, so ties are narrow; what counts as zero follows the data's
+// precision.
 class GramOnlyCoder {
  public:
   GramOnlyCoder(const GramData& data, const GramScaling& scaling, const Model& model, Rule rule)
       : data_(data),
         scaling_(scaling),
         model_(model),
-        padded_(round_up(data.features, GramPursuit<T>::kStrip)),
-        gains_(padded_gains<T>(scaling.gains, model, padded_)),
+        padded_(round_up(data.features, GramPursuit<double>::kStrip)),
         correlations_(padded_),
         column_(padded_),
-        pursuit_(gains_.data(), padded_, rule, false, kRounding),
+        pursuit_(data.features, rule, false, kRounding),
         raw_(data.features) {
-    std::fill_n(correlations_.data(), padded_, T{0});
-    std::fill_n(column_.data(), padded_, T{0});
+    GramPursuit<double>::pad_gains(scaling.gains, model, gains_);
+    std::fill_n(correlations_.data(), padded_, 0);
+    std::fill_n(column_.data(), padded_, 0);
   }
 
   const Fit& code(Index signal, const Limits& limits, Runtime& runtime) {
@@ -60,9 +63,9 @@ class GramOnlyCoder {
     const double norm = known ? std::sqrt(data_.y_squared_norms[signal]) : largest;
     require(largest <= norm * (1 + 1e-3), "y_squared_norm is too small to go with G and Xy");
     unit_ = norm > 0 ? norm : 1;
-    for (Index j = 0; j < raw_.size(); ++j) correlations_[j] = static_cast<T>(raw_[j] / unit_);
+    for (Index j = 0; j < raw_.size(); ++j) correlations_[j] = raw_[j] / unit_;
     total_ = known ? (norm > 0 ? 1 : 0) : std::numeric_limits<double>::quiet_NaN();
-    pursuit_.start(correlations_.data(), known ? 1 : 2);
+    pursuit_.start(correlations_.data(), gains_.data(), known ? 1 : 2);
     fit_.stop_reason = pursue(Thresholds(limits, unit_, data_.features), runtime);
     write();
     return fit_;
@@ -70,12 +73,17 @@ class GramOnlyCoder {
 
  private:
   // The length of the sums behind G is unknown; this is rounding_radius() for about 150 rows.
-  static constexpr double kRounding = 16 * std::numeric_limits<T>::epsilon();
+  static constexpr double kRounding = 16 * kEpsilon;
+
+  double coarseness() const { return data_.epsilon / kEpsilon; }
+  double floor() const { return std::max(2.0, coarseness() / 2) * pursuit_.radius(); }
 
   bool append(Index j) {
     const double squared_pivot = pursuit_.squared_pivot(j, 1);
     require(squared_pivot > -0.1, "G is not a Gram matrix: it is not positive semidefinite");
-    if (squared_pivot <= 4 * kRounding / pursuit_.smallest_pivot()) return false;
+    if (squared_pivot < 1e-2 &&
+        squared_pivot <= coarseness() * kRounding * (1 + pursuit_.squared_expansion()))
+      return false;
     pursuit_.append(j, squared_pivot);
     pending_ = j;
     return true;
@@ -86,7 +94,7 @@ class GramOnlyCoder {
     data_.gram(0, pending_, raw_);
     const double factor = scaling_.inverse_norms[std::exchange(pending_, -1)];
     for (Index j = 0; j < raw_.size(); ++j)
-      column_[j] = static_cast<T>(raw_[j] * scaling_.inverse_norms[j] * factor);
+      column_[j] = raw_[j] * scaling_.inverse_norms[j] * factor;
     return pursuit_.pick(column_.data());
   }
 
@@ -98,13 +106,14 @@ class GramOnlyCoder {
       if (pending_ >= 0) pick();
       if (scaling_.gains[j] > 0) append(j);
     }
+    const Index picks = limits.nonzeros - length(model_.include) + pursuit_.size();
     const double target = limits.residual >= 0 ? limits.residual * limits.residual : -1;
     while (true) {
       const double squares = total_ - pursuit_.explained();
-      const bool eaten = total_ > 0 && squares <= pursuit_.squared_radius();
-      if ((eaten ? pursuit_.squared_radius() : squares) <= target)
-        return StopReason::kMaxResidualNorm;
-      if (pursuit_.size() >= limits.nonzeros) return StopReason::kNonzeroCoefs;
+      const double doubt = coarseness() * pursuit_.squared_radius();
+      const bool eaten = total_ > 0 && squares <= doubt;
+      if ((eaten ? doubt : squares) <= target) return StopReason::kMaxResidualNorm;
+      if (pursuit_.size() >= picks) return StopReason::kNonzeroCoefs;
       if (pursuit_.size() % 32 == 31) runtime.poll();
       const auto best = pick();
       if (limits.has_noise_rule()) {
@@ -112,8 +121,9 @@ class GramOnlyCoder {
         for (Index j = 0; j < data_.features; ++j) largest = std::max(largest, pursuit_.score(j));
         if (largest <= limits.correlation) return StopReason::kNoiseStd;
       }
-      Index j = best.clear ? best.column : pursuit_.settle_tie();
-      for (; j >= 0 && !append(j); j = pursuit_.settle_tie()) pursuit_.pass_over(j);
+      const bool clear = best.clear && std::abs(pursuit_.correlation(best.column)) > floor();
+      Index j = clear ? best.column : pursuit_.settle_tie(floor());
+      for (; j >= 0 && !append(j); j = pursuit_.settle_tie(floor())) pursuit_.pass_over(j);
       if (j >= 0) continue;
       return eaten && target >= 0 ? StopReason::kPrecision
                                   : limits.natural_end(eaten || total_ == 0);
@@ -127,7 +137,7 @@ class GramOnlyCoder {
     pursuit_.solve(fit_.coef.data());
     fit_.support.clear();
     for (Index i = 0; i < k; ++i) {
-      if (std::abs(fit_.coef[i]) <= pursuit_.radius()) continue;
+      if (std::abs(fit_.coef[i]) <= floor() / 2) continue;
       fit_.coef[length(fit_.support)] =
           fit_.coef[i] * unit_ * scaling_.inverse_norms[fit_.selected[i]];
       fit_.support.push_back(fit_.selected[i]);
@@ -141,8 +151,8 @@ class GramOnlyCoder {
   const GramScaling& scaling_;
   const Model& model_;
   Index padded_, pending_ = -1;
-  Buffer<T> gains_, correlations_, column_;
-  GramPursuit<T> pursuit_;
+  Buffer<double> gains_, correlations_, column_;
+  GramPursuit<double> pursuit_;
   VectorXd raw_;
   double unit_ = 1, total_ = 0;  // total_ is |y|^2 in that unit, or NaN
   Fit fit_;
@@ -151,21 +161,20 @@ class GramOnlyCoder {
 }  // namespace detail
 
 // Residual norms are NaN without y's squared norms.
-template <class T = double>
-Codes<T> omp_gram(const GramData& data, const BatchLimits& limits, Runtime& runtime,
-                  const Model& model = {}, Rule rule = Rule::kOmp) {
+inline Codes<double> omp_gram(const GramData& data, const BatchLimits& limits, Runtime& runtime,
+                              const Model& model = {}, Rule rule = Rule::kOmp) {
   require(data.features > 0 && data.features < (Index{1} << 24),
           "G needs from 1 to 2^24 - 1 columns");
   require(model.loss == Loss::kSquared && model.groups.empty() && !model.positive,
           "omp_gram needs squared loss, and neither groups nor positive");
   constexpr Index kBlock = 32;
   const detail::GramScaling scaling(data);
-  CodeCollector<T> collector(data.signals, kBlock, 1);
-  std::vector<std::unique_ptr<detail::GramOnlyCoder<T>>> coders(runtime.threads());
+  CodeCollector<double> collector(data.signals, kBlock, 1);
+  std::vector<std::unique_ptr<detail::GramOnlyCoder>> coders(runtime.threads());
   const double cost = 100 * static_cast<double>(data.signals * data.features);
   runtime.for_each(collector.blocks(), cost, [&](Index block, int worker) {
     auto& coder = coders[worker];
-    if (!coder) coder = std::make_unique<detail::GramOnlyCoder<T>>(data, scaling, model, rule);
+    if (!coder) coder = std::make_unique<detail::GramOnlyCoder>(data, scaling, model, rule);
     Runtime serial(runtime, worker);
     for (Index signal = block * kBlock; signal < std::min(data.signals, (block + 1) * kBlock);
          ++signal) {

@@ -33,7 +33,8 @@ class Pursuit {
   void step(const Candidates& everyone, double noise_level, const Observer& about_to_add) {
     while (true) {
       const Choice choice = selector_.choose(everyone, *fit_, noise_level);
-      if (choice.unit < 0 || choice.score <= noise_level) return finish(limits_.natural_end(false));
+      if (choice.unit < 0 || choice.score <= noise_level)
+        return finish(limits_.natural_end(fit_->status().vanished));
       if (!has_room_for(choice.unit)) return finish(StopReason::kNonzeroCoefs);
       about_to_add(choice.unit);
       if (take(choice.unit)) return;
@@ -87,7 +88,8 @@ class Pursuit {
 
   Path path() {
     const StopReason reason = reason_.value_or(StopReason::kMaxSteps);
-    const bool complete = reason == StopReason::kNoCorrelation || fit_->status().exact_fit;
+    const bool complete = reason == StopReason::kNoCorrelation || reason == StopReason::kExactFit ||
+                          fit_->status().exact_fit;
     Path path = recorder_->finish(reason, complete, problem_.runtime());
     for (const Step& step : history_) path.picks.push_back(step.selected);
     path.picks.push_back(length(selected_));
@@ -104,7 +106,11 @@ class Pursuit {
   };
 
   Index parts() const { return problem_.original().parts(); }
-  Index size() const { return length(selected_) / parts(); }
+  // An included column counts even if it is dead.
+  Index size() const {
+    return length(problem_.model().include) +
+           (length(selected_) - length(problem_.included())) / parts();
+  }
 
   void arrive() {
     const Refit::Status status = fit_->status();
@@ -113,7 +119,7 @@ class Pursuit {
       recorder_->record(static_cast<double>(steps()), point_);
     }
     problem_.runtime().set_done(steps());
-    problem_.runtime().poll();
+    if (steps() % 16 == 15 || problem_.rows() * problem_.cols() > 65536) problem_.runtime().poll();
     reason_ =
         status.separable ? StopReason::kSeparable : limits_.reached(size(), status.residual_norm);
     if (reason_) return;

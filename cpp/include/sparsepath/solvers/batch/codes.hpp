@@ -69,6 +69,9 @@ class CodeCollector {
       require(std::isfinite(part.values[start + rank]),
               "the coefficients overflow: rescale X or y");
     }
+    require(size == 0 || std::any_of(part.values.begin() + start, part.values.end(),
+                                     [](T value) { return value != 0; }),
+            "the coefficients underflow: rescale X or y");
     part.picks.insert(part.picks.end(), fit.selected.begin(), fit.selected.end());
     codes_.starts[signal + 1] = size;
     codes_.pick_starts[signal + 1] = length(fit.selected);

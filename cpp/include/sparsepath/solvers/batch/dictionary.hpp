@@ -1,5 +1,5 @@
-// What a design keeps for coding many signals in the precision T: its Gram matrix, and its unit
-// columns in the two layouts that U'Y and the residuals want.
+// What a design keeps for coding many signals in the precision T. Each array over the columns is
+// padded with zeros, and has one more pack so that neighbours do not share cache sets.
 #pragma once
 
 #include "sparsepath/design/gram.hpp"
@@ -7,58 +7,77 @@
 
 namespace sparsepath {
 
+// The unit columns, in the two layouts that U'Y and the residuals want.
 template <class T>
 class Dictionary {
  public:
   static constexpr Index kStrip = GramPursuit<T>::kStrip;
 
+  // A small X may always be copied.
   static bool applies(const Design& design) {
     const MatrixTraits& traits = design.matrix().traits();
-    const Index entries = design.rows() * design.cols();
-    // A small X may always be copied. The Gram matrix stays below 300 MB.
-    return traits.storage == Storage::kDense && traits.parts == 1 && design.cols() <= 6144 &&
-           entries <= (Index{1} << (traits.may_copy ? 26 : 16));
+    return traits.storage == Storage::kDense && traits.parts == 1 &&
+           design.cols() < (Index{1} << 24) &&
+           design.rows() * design.cols() <= (Index{1} << (traits.may_copy ? 26 : 16));
   }
 
   Dictionary(const Design& design, Runtime& runtime)
-      : rows_(design.rows()),
-        padded_(round_up(design.cols(), kStrip)),
-        stride_(padded_ + simd::kLanes<T>),
-        columns_(rows_, design.cols()),
-        strips_(rows_ * padded_),
-        gram_(stride_ * design.cols()) {
-    const Index p = design.cols();
-    runtime.for_each(padded_ / kStrip, 10 * static_cast<double>(rows_ * p),
+      : padded_(round_up(design.cols(), kStrip)),
+        columns_(design.rows(), design.cols()),
+        strips_(design.rows() * padded_) {
+    const Index n = design.rows(), p = design.cols();
+    runtime.for_each(padded_ / kStrip, 10 * static_cast<double>(n * p),
                      [&](Index strip, int /*worker*/) {
                        const Index first = strip * kStrip, width = std::min(kStrip, p - first);
                        design.read(0, first, columns_.middleCols(first, width));
-                       T* to = strips_.data() + first * rows_;
-                       for (Index i = 0; i < rows_; ++i) {
+                       T* to = strips_.data() + first * n;
+                       for (Index i = 0; i < n; ++i) {
                          for (Index k = 0; k < kStrip; ++k)
                            *to++ = k < width ? static_cast<T>(columns_(i, first + k)) : 0;
                        }
                      });
-    fill_gram<T>(design, {}, {gram_.data(), stride_}, runtime);
-    for (Index j = 0; j < p; ++j) std::fill_n(&gram_[j * stride_ + p], stride_ - p, T{0});
   }
 
-  Index padded() const { return padded_; }
-  const T* gram_column(Index j) const { return gram_.data() + j * stride_; }
-  const double* column(Index j) const { return &columns_(0, j); }
+  Index stride() const { return padded_ + simd::kLanes<T>; }
+  const double* columns() const { return columns_.data(); }
 
-  // out (padded by m) = U'signals
-  void correlate(Panel<const T> signals, Index m, Panel<T> out) const {
+  // out (stride by m) = U'vectors; with kSquares, odd vectors meet the squares of U's entries.
+  template <bool kSquares = false>
+  void correlate(const ConstBlock& vectors, T* out, Buffer<T>& scratch) const {
+    const Index n = vectors.rows(), m = vectors.cols();
+    Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>> rounded(scratch.reserve(n * m), n,
+                                                                         m);
+    rounded = vectors.cast<T>();
     for (Index first = 0; first < padded_; first += kStrip) {
-      combinations(ColumnLines<T>{{strips_.data() + first * rows_, kStrip}}, rows_, kStrip, signals,
-                   m, out.from(first, 0));
+      combinations<kSquares>(ColumnLines<T>{{strips_.data() + first * n, kStrip}}, n, kStrip,
+                             Panel<const T>{rounded.data(), n}, m, Panel<T>{out + first, stride()});
     }
   }
 
  private:
-  Index rows_, padded_, stride_;
+  Index padded_;
   MatrixXd columns_;
   Buffer<T> strips_;  // U row by row, a strip of columns at a time
-  Buffer<T> gram_;
+};
+
+template <class T>
+class PaddedGram {
+ public:
+  static constexpr Index kMostColumns = 6144;  // 300 MB in double
+
+  PaddedGram(const Design& design, Runtime& runtime)
+      : stride_(round_up(design.cols(), GramPursuit<T>::kStrip) + simd::kLanes<T>),
+        entries_(stride_ * design.cols()) {
+    const Index p = design.cols();
+    fill_gram<T>(design, {}, {entries_.data(), stride_}, runtime);
+    for (Index j = 0; j < p; ++j) std::fill_n(&entries_[j * stride_ + p], stride_ - p, T{0});
+  }
+
+  const T* column(Index j) const { return entries_.data() + j * stride_; }
+
+ private:
+  Index stride_;
+  Buffer<T> entries_;
 };
 
 }  // namespace sparsepath

@@ -26,31 +26,46 @@ class GramPursuit {
     bool clear;    // it is the best by more than rounding
   };
 
-  // `gains` is zero in the padding. `rounding` is the error of a correlation relative to |y|.
-  GramPursuit(const T* gains, Index padded, Rule rule, bool positive, double rounding)
-      : gains_(gains),
-        padded_(padded),
+  // The gains as start() wants them: zero in the padding, and for each column that is not to be
+  // picked.
+  static void pad_gains(const VectorXd& gains, const Model& model, Buffer<T>& out) {
+    const Index p = gains.size(), padded = round_up(p, kStrip);
+    std::copy_n(gains.data(), p, out.reserve(padded));
+    std::fill_n(out.data() + p, padded - p, T{0});
+    for (const Indices* columns : {&model.include, &model.exclude}) {
+      for (const Index j : *columns) {
+        require(0 <= j && j < p, "include and exclude must name columns");
+        out[j] = 0;
+      }
+    }
+  }
+
+  // `rounding` is the error of a correlation relative to |y|.
+  GramPursuit(Index features, Rule rule, bool positive, double rounding)
+      : padded_(round_up(features, kStrip)),
         ols_(rule == Rule::kOls),
         flip_(positive ? 1 : -1),
         rounding_(rounding),
-        squares_(ols_ ? padded : 0) {}
+        squares_(ols_ ? padded_ : 0) {}
 
   Index size() const { return size_; }
   const Index* columns() const { return columns_.data(); }
   double explained() const { return explained_; }  // |z|^2
   double smallest_pivot() const { return smallest_pivot_; }
   // The error of a correlation, and of |y|^2 - |z|^2.
-  double radius() const { return rounding_ * y_norm_ / smallest_pivot_; }
-  double squared_radius() const { return radius() * y_norm_ / smallest_pivot_; }
+  double radius() const { return rounding_ * y_norm_ * amplification_; }
+  double squared_radius() const { return radius() * y_norm_ * amplification_; }
+  double correlation(Index j) const { return c_[j]; }
   double score(Index j) const { return gains_[j] * std::max(c_[j], flip_ * c_[j]); }
 
   // `correlations` is overwritten.
-  void start(T* correlations, double y_norm) {
+  void start(T* correlations, const T* gains, double y_norm) {
     c_ = correlations;
+    gains_ = gains;
     y_norm_ = y_norm;
     size_ = 0;
     explained_ = 0;
-    smallest_pivot_ = 1;
+    smallest_pivot_ = amplification_ = 1;
     std::fill_n(squares_.data(), squares_.size(), T{1});
   }
 
@@ -62,13 +77,15 @@ class GramPursuit {
     return ols_ ? pass<true, true>(gram_column) : pass<false, true>(gram_column);
   }
 
-  // The lowest column within rounding of the best, for when pick() was not clear.
-  Index settle_tie() const {
+  // The lowest column within rounding of the best, among those correlated above `floor`.
+  Index settle_tie(double floor) const {
     const double radius = this->radius();
     const auto bound = [&](Index j, double slack) {
       const double magnitude = std::max(c_[j], flip_ * c_[j]);
-      if (magnitude <= 2 * radius || gains_[j] == 0) return 0.0;
-      return (magnitude + slack) * (ols_ ? 1 / std::sqrt(std::max(squares_[j], kTiny)) : gains_[j]);
+      if (magnitude <= floor || gains_[j] == 0) return 0.0;
+      if (!ols_) return (magnitude + slack) * gains_[j];
+      return (magnitude + slack) /
+             std::sqrt(std::max<double>(squares_[j] + (slack < 0 ? square_noise() : 0), kTiny));
     };
     double sure = std::numeric_limits<double>::min();
     for (Index j = 0; j < padded_; ++j) sure = std::max(sure, bound(j, -radius));
@@ -91,9 +108,20 @@ class GramPursuit {
     return squared_norm;
   }
 
+  // After squared_pivot(): the squared norm of that column's coefficients on the others, which is
+  // how much rounding its pivot has gathered.
+  double squared_expansion() {
+    auto expansion = expansion_.vector(size_);
+    std::copy_n(lower_.data() + size_ * capacity_, size_, expansion.data());
+    backward(expansion.data());
+    return expansion.squaredNorm();
+  }
+
   void append(Index j, double squared_pivot) {
-    const double pivot = std::sqrt(squared_pivot), inverse = 1 / pivot;
+    const double pivot = std::sqrt(squared_pivot),
+                 inverse = pivot * (1 / squared_pivot);  // not in series
     smallest_pivot_ = std::min(smallest_pivot_, pivot);
+    amplification_ = std::max(amplification_, inverse);
     inverse_pivots_[size_] = inverse;
     z_[size_] = c_[j] * inverse;
     explained_ += z_[size_] * z_[size_];
@@ -117,6 +145,8 @@ class GramPursuit {
  private:
   static constexpr T kTiny = std::numeric_limits<T>::epsilon() / 16;
 
+  double square_noise() const { return rounding_ * amplification_ * amplification_; }
+
   void backward(double* x) const {
     for (Index i = size_ - 1; i >= 0; --i) {
       const double value = x[i] *= inverse_pivots_[i];
@@ -133,7 +163,7 @@ class GramPursuit {
     const T inverse = kUpdate ? static_cast<T>(inverse_pivots_[last]) : 0;
     const T z = kUpdate ? static_cast<T>(z_[last]) : 0;
     const auto radius = static_cast<T>(this->radius());
-    const auto square_noise = static_cast<T>(rounding_ / (smallest_pivot_ * smallest_pivot_));
+    const auto square_noise = static_cast<T>(this->square_noise());
     const T flip = flip_;
     T *const c = c_, *const squares = squares_.data(), *const basis = basis_.data();
     const T* const gains = gains_;
@@ -200,7 +230,7 @@ class GramPursuit {
     z_.resize(capacity);
   }
 
-  const T* gains_;
+  const T* gains_ = nullptr;
   Index padded_;
   bool ols_;
   T flip_;
@@ -209,10 +239,11 @@ class GramPursuit {
   Buffer<T> basis_;    // Q, strip by strip so that a pass reads it in order
   Buffer<T> lower_;    // row by row
   Indices columns_;
+  Scratch expansion_;
   std::vector<double> inverse_pivots_, z_;
   T* c_ = nullptr;
   Index size_ = 0, capacity_ = 0;
-  double y_norm_ = 0, explained_ = 0, smallest_pivot_ = 1;
+  double y_norm_ = 0, explained_ = 0, smallest_pivot_ = 1, amplification_ = 1;
 };
 
 }  // namespace sparsepath

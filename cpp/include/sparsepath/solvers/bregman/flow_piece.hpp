@@ -26,6 +26,7 @@ class FlowPiece {
 
   // Starts from this state. gram(row) is the Gram column, over all rows, of an active row.
   void start(const BregmanState& state, const std::function<const double*(Index)>& gram) {
+    origin_.active.reserve(state.rows());
     origin_ = state;
     const Indices& active = origin_.active;
     const Index rows = state.rows(), k = length(active);
@@ -38,7 +39,7 @@ class FlowPiece {
       for (Index b = 0; b < k; ++b) block(b, a) = lines_[a][active[b]];
     }
     lanczos_.run(
-        [&](const ConstVector& in, Eigen::Ref<VectorXd> out) { out.noalias() = block * in; },
+        [&block](const ConstVector& in, Eigen::Ref<VectorXd> out) { out.noalias() = block * in; },
         gradient, k);
     modes_ = lanczos_.steps();
     auto shapes = shapes_.matrix(k, modes_);  // V diag(q)
@@ -66,9 +67,9 @@ class FlowPiece {
   void look_at(double u) {
     const auto weights = weights_at(u);
     const Index rows = origin_.rows();
-    sums_.resize(rows, 5);
-    mix(loads_.matrix(rows, modes_), weights.leftCols(3), sums_.leftCols(3));
-    mix(sizes_.matrix(rows, modes_), weights.middleCols(kDecay, 2), sums_.rightCols(2));
+    grow(sums_, rows, 5);
+    mix(loads_.matrix(rows, modes_), weights.leftCols(3), sums_.topLeftCorner(rows, 3));
+    mix(sizes_.matrix(rows, modes_), weights.middleCols(kDecay, 2), sums_.topRightCorner(rows, 2));
     u_ = u;
   }
   Approach approach(Index row) const {
@@ -121,7 +122,8 @@ class FlowPiece {
   Eigen::Map<MatrixXd> weights_at(double u) {
     auto weights = weights_.matrix(modes_, 4);
     for (Index i = 0; i < modes_; ++i) {
-      const double a = rate(i) * u, once = integrated(rate(i), u), decay = std::exp(-a);
+      const double a = rate(i) * u, once = integrated(rate(i), u),
+                   decay = a < 200 ? std::exp(-a) : 0;  // never denormal
       double series = 0;  // (a - 1 + exp(-a)) / a^2, where that would cancel
       for (int term = 12; a < 0.2 && term >= 2; --term) series = (1 - a * series) / term;
       weights.row(i) << (a < 0.2 ? u * u * series : (u - once) / rate(i)), once, decay,

@@ -74,16 +74,19 @@ class BregmanRun {
   WatchList& watch() { return watch_; }
   Dynamics& dynamics() { return *dynamics_; }
   GramDynamics& gram() { return *gram_; }
+  double gain(Index row) const { return problem_.gains()[columns_[row]]; }
   double callers_kappa() const { return result_.kappa; }
   double first_entry() const { return first_entry_; }  // the caller's time; infinite if none
 
   // The caller's time at which to end, and the reason. `counted` says that a count ends it anyway.
-  std::pair<double, StopReason> horizon(const BregmanOptions& options, bool counted) const {
+  std::pair<double, StopReason> horizon(const BregmanOptions& options, bool counted,
+                                        double step = 0) const {
     if (!options.times.empty() && options.times.back() < limits_.time) {
       return {options.times.back(), StopReason::kTimes};
     }
-    return {counted || std::isfinite(limits_.time) ? limits_.time : 100 * first_entry_,
-            StopReason::kTMax};
+    return {
+        counted || std::isfinite(limits_.time) ? limits_.time : 100 * std::max(first_entry_, step),
+        StopReason::kTMax};
   }
   std::vector<double> times_to_record(const BregmanOptions& options, double end) const {
     std::vector<double> times = options.times;
@@ -143,12 +146,28 @@ class BregmanRun {
     return std::nullopt;
   }
 
+  // Whether every correlation is rounding, so that nothing will move again.
+  bool at_rest(double time) {
+    dynamics_->line(time, line_);
+    const double level = zero_level_ * (1 + state.x.norm());
+    VectorXd correlations(problem_.cols());
+    sweeper_.sweep_exactly(line_.col(1), correlations);
+    if (state.positive) correlations = correlations.cwiseMax(0);
+    for (const Index row : state.active) correlations[columns_[row]] = state.g(row, 0) / gain(row);
+    return (problem_.gains().array() == 0 || correlations.array().abs() <= level).all();
+  }
+  StopReason natural_end() {
+    return limits_.natural_end(dynamics_->residual_norm(kInfinity) <=
+                               std::sqrt(problem_.rows()) * zero_level_ * (1 + state.x.norm()));
+  }
+
   // Records the state at the caller's time. Returns a reason if the path ends there.
   std::optional<StopReason> record(double callers_time) {
     const double time = callers_time * problem_.time_unit();
     const Index before = recorder_.size();
     dynamics_->write(point_, std::nullopt);
-    live_ = point_.support;
+    live_.clear();
+    for (const Index column : point_.support) live_.push_back(column);
     for (const Index row : state.active) {
       watch_.keep(row_units_[row]);
       if (state.x.row(row).isZero(0)) live_.push_back(columns_[row]);
@@ -171,10 +190,7 @@ class BregmanRun {
   }
 
   // The path that never leaves the empty model.
-  BregmanPath finish_empty() {
-    const bool exact = dynamics_->residual_norm(kInfinity) <= zero_level_;
-    return finish(record(0).value_or(limits_.natural_end(exact)), 0, 0, true);
-  }
+  BregmanPath finish_empty() { return finish(record(0).value_or(natural_end()), 0, 0, true); }
 
   BregmanPath finish(StopReason reason, double step, double end, bool complete = false) {
     result_.path = recorder_.finish(reason, complete, problem_.runtime());

@@ -29,6 +29,7 @@ inline double safe_step(Problem& problem, double callers_kappa) {
         out = gains.cwiseProduct(in);
         design.multiply(out, fitted, space, problem.runtime());
         problem.project(fitted);
+        problem.project(fitted);  // little of it may have been left
         design.correlate(fitted, out, space, problem.runtime());
         out.array() *= gains.array();
       },

@@ -1,0 +1,59 @@
+// Ways to code a block of signals. Each may decline a signal, which omp() then solves alone.
+#pragma once
+
+#include "sparsepath/design/converted_matrix.hpp"
+#include "sparsepath/solvers/batch/codes.hpp"
+
+namespace sparsepath {
+
+struct Signals {
+  Index rows = 0, count = 0;
+  BlockReader values;  // one signal in each column
+  BlockReader mask;    // optional: 0 where an entry is not observed
+};
+
+// The signals in the columns of a matrix, which must outlive them.
+inline Signals signals_of(const MatrixXd& Y) {
+  const auto read = [&Y](Index row, Index col, Block out) {
+    out = Y.block(row, col, out.rows(), out.cols());
+  };
+  return {Y.rows(), Y.cols(), read, {}};
+}
+Signals signals_of(MatrixXd&&) = delete;
+
+struct BatchRequest {
+  const Design& design;
+  const Signals& signals;
+  const BatchLimits& limits;
+  const Model& model;
+  Rule rule;
+
+  // A mask is a weight of zero, so a masked signal has a design of its own on the same matrix.
+  // With nothing observed, y is zero and any weights will do.
+  DesignOptions observing(const ConstVector& mask) const {
+    VectorXd weights = design.weights().cwiseProduct(mask);
+    if (weights.maxCoeff() == 0) weights = design.weights();
+    return {design.options().normalize, design.centred(), std::move(weights)};
+  }
+};
+
+// Signals `first` on. Unobserved entries are zero, and the mask has no columns if there is none.
+struct SignalBlock {
+  Index first;
+  Eigen::Map<MatrixXd> values, mask;
+};
+
+// One coder serves one thread. This one declines everything.
+class BlockCoder {
+ public:
+  BlockCoder() = default;
+  BlockCoder(const BlockCoder&) = delete;
+  BlockCoder& operator=(const BlockCoder&) = delete;
+  virtual ~BlockCoder() = default;
+
+  virtual void load(const SignalBlock& /*block*/, Runtime& /*runtime*/) {}
+  // The code of signal k of the block, unless it is declined.
+  virtual bool write(Index /*k*/, Fit& /*fit*/) { return false; }
+};
+
+}  // namespace sparsepath

@@ -1,0 +1,132 @@
+// Codes masked signals. Each has its own column norms and Gram matrix, so the signals advance side
+// by side, and one product with the dictionary gives each the Gram column that it needs next: for a
+// v that is zero off the mask and centred on it, the masked unit column's product is ratio_j u_j'v.
+#pragma once
+
+#include <deque>
+
+#include "sparsepath/solvers/batch/block_coder.hpp"
+#include "sparsepath/solvers/batch/dictionary.hpp"
+#include "sparsepath/solvers/batch/signal_coder.hpp"
+
+namespace sparsepath {
+
+template <class T>
+class MaskedCoder final : public BlockCoder {
+ public:
+  MaskedCoder(const BatchRequest& batch, Runtime& runtime)
+      : batch_(batch),
+        dictionary_(batch.design.cached<Dictionary<T>>(runtime)),
+        stride_(dictionary_.stride()) {}
+
+  void load(const SignalBlock& block, Runtime& runtime) override {
+    const Design& design = batch_.design;
+    const Index n = design.rows(), m = block.values.cols();
+    while (length(lanes_) < m) lanes_.emplace_back(batch_);
+    // Each column's weighted sum and sum of squares over each mask.
+    auto vectors = vectors_.matrix(n, 2 * m);
+    for (Index k = 0; k < m; ++k) {
+      vectors.col(2 * k) = vectors.col(2 * k + 1) = block.mask.col(k);
+      if (design.weighted()) vectors.col(2 * k).array() *= design.root_weights().array();
+    }
+    T* products = products_.reserve(2 * m * stride_);
+    dictionary_.template correlate<true>(vectors, products, rounded_);
+
+    auto standard = standard_.matrix(n, m);
+    standard = block.values;
+    T* correlations = correlations_.reserve(m * stride_);
+    running_.clear();
+    for (Index k = 0; k < m; ++k) {
+      Lane& lane = lanes_[k];
+      if (!observe(lane, block.mask.col(k), products + 2 * k * stride_, runtime)) {
+        lane.design.reset();
+        continue;
+      }
+      lane.signal = {&*lane.design,
+                     nullptr,
+                     lane.gains.data(),
+                     &standard(0, k),
+                     correlations + k * stride_,
+                     {},
+                     0};
+      lane.signal.scale = standardise(*lane.design, {&standard(0, k), n, 1}, &lane.signal.mean);
+      running_.push_back(k);
+    }
+    dictionary_.correlate(standard, correlations, rounded_);
+    advance([&](Index k, Index /*place*/) {
+      Lane& lane = lanes_[k];
+      rescale(lane, lane.signal.correlations);
+      return lane.coder.start(lane.signal, batch_.limits.of(block.first + k));
+    });
+    while (!running_.empty()) {
+      runtime.poll();
+      dictionary_.correlate(vectors.leftCols(length(running_)), products, rounded_);
+      advance([&](Index k, Index place) {
+        return lanes_[k].coder.resume(rescale(lanes_[k], products + place * stride_));
+      });
+    }
+  }
+
+  bool write(Index k, Fit& fit) override { return lanes_[k].design && lanes_[k].coder.write(fit); }
+
+ private:
+  using Array = Eigen::Array<T, Eigen::Dynamic, 1>;
+
+  struct Lane {
+    explicit Lane(const BatchRequest& batch) : coder(batch.design, batch.model, batch.rule) {}
+    SignalCoder<T> coder;
+    std::optional<Design> design;  // none if the signal is declined
+    Array ratios;
+    Buffer<T> gains;
+    StandardSignal<T> signal{};
+  };
+
+  // Makes the signal's own design, unless centring on its mask would cancel in some column.
+  bool observe(Lane& lane, const ConstVector& mask, const T* sums, Runtime& runtime) const {
+    const Design& design = batch_.design;
+    const Index p = design.cols();
+    const double total = design.weights().dot(mask);
+    if (total == 0) return false;
+    const Eigen::Map<const Array> sum(sums, p), squares(sums + stride_, p);
+    const T share = design.centred() ? static_cast<T>(1 / total) : 0;
+    lane.ratios = squares - share * sum.square();
+    if ((lane.ratios - squares / 16).minCoeff() < 0) return false;
+    lane.ratios = lane.ratios.sqrt();
+    const auto norms = design.moments().norm.array();
+    Moments moments{design.moments().mean.array() + norms * (share * sum).template cast<double>(),
+                    norms * lane.ratios.template cast<double>()};
+    lane.design.emplace(design.matrix(), batch_.observing(mask), runtime, std::move(moments));
+    lane.ratios = (norms * lane.design->inverse_norms().array()).template cast<T>();
+    GramPursuit<T>::pad_gains(lane.design->gains(), batch_.model, lane.gains);
+    return lane.ratios.maxCoeff() < 1e6;
+  }
+
+  static const T* rescale(const Lane& lane, T* products) {
+    Eigen::Map<Array>(products, lane.ratios.size()) *= lane.ratios;
+    return products;
+  }
+
+  // Steps each running signal, and lines up the columns that those still running have picked.
+  template <class Step>
+  void advance(const Step& step) {
+    auto vectors = vectors_.matrix(batch_.design.rows(), length(running_));
+    Index kept = 0;
+    for (Index place = 0; place < length(running_); ++place) {
+      const Index k = running_[place], column = step(k, place);
+      if (column < 0) continue;
+      lanes_[k].design->read(0, column, vectors.col(kept));
+      running_[kept++] = k;
+    }
+    running_.resize(kept);
+  }
+
+  const BatchRequest& batch_;
+  const Dictionary<T>& dictionary_;
+  Index stride_;
+  std::deque<Lane> lanes_;
+  Indices running_;
+  Buffer<T> rounded_, products_, correlations_;
+  Scratch vectors_, standard_;
+};
+
+}  // namespace sparsepath

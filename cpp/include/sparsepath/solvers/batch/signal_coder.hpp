@@ -1,0 +1,178 @@
+// Codes one signal by Gram arithmetic, and vouches for it: wherever rounding could have changed a
+// decision (a near tie, a small pivot, a residual lost to cancellation) it declines, and the direct
+// solver takes the signal. It pauses for each Gram column, so that many signals can share a
+// product.
+#pragma once
+
+#include "sparsepath/design/response.hpp"
+#include "sparsepath/model/results.hpp"
+#include "sparsepath/solvers/batch/gram_pursuit.hpp"
+
+namespace sparsepath {
+
+// A standardised signal, and the design that it is coded against. All of it outlives the coding.
+template <class T>
+struct StandardSignal {
+  const Design* design;
+  const double* columns;  // the design's unit columns, if they are at hand
+  const T* gains;
+  const double* y;
+  T* correlations;  // U'y, which is overwritten
+  ResponseScale scale;
+  double mean;
+};
+
+template <class T>
+class SignalCoder {
+ public:
+  SignalCoder(const Design& design, const Model& model, Rule rule)
+      : model_(model),
+        pursuit_(design.cols(), rule, model.positive, rounding_radius(design.rows(), kPrecision)),
+        ols_(rule == Rule::kOls),
+        residual_(design.rows()),
+        coefs_(std::min(design.rows(), design.cols()) + 1),
+        step_(coefs_.size()) {}
+
+  // start() and resume() return the column whose Gram column resume() needs, or -1 when done.
+  Index start(const StandardSignal<T>& signal, const Limits& limits) {
+    signal_ = signal;
+    limits_ = Thresholds(limits, signal.scale.unit, signal.design->cols());
+    pursuit_.start(signal.correlations, signal.gains, signal.scale.norm);
+    measured_size_ = -1;
+    reason_.reset();
+    if (limits_.nonzeros < length(model_.include)) return -1;
+    return model_.include.empty() && stops() ? -1 : resume(nullptr);
+  }
+
+  Index resume(const T* gram_column) {
+    const auto pick = pursuit_.pick(gram_column);
+    const Index included = length(model_.include);
+    const bool forced = pursuit_.size() < included;
+    if (!forced && (!pick.clear || below_noise(pick.column))) return -1;
+    const Index column = forced ? model_.include[pursuit_.size()] : pick.column;
+    const double squared_pivot =
+        pursuit_.squared_pivot(column, signal_.design->gains()[column] > 0 ? 1 : 0);
+    if (squared_pivot < kSmallestPivot * kSmallestPivot || pursuit_.size() + 1 >= coefs_.size())
+      return -1;
+    pursuit_.append(column, squared_pivot);
+    if (model_.positive && !forced) {  // the plain fit is the constrained one while it is positive
+      pursuit_.solve(coefs_.data());
+      if (coefs_.segment(included, pursuit_.size() - included).minCoeff() <= 0) return -1;
+    }
+    return pursuit_.size() >= included && stops() ? -1 : column;
+  }
+
+  // Returns false to decline the signal.
+  bool write(Fit& fit) {
+    if (!reason_) return false;
+    const Index k = pursuit_.size();
+    if (measured_size_ != k) {
+      const bool accurate = pursuit_.squared_radius() <= kTolerance * estimated_squares();
+      if (accurate && pursuit_.smallest_pivot() > kDelicatePivot) {
+        pursuit_.solve(coefs_.data());
+        residual_norm_ = std::sqrt(estimated_squares());
+      } else {
+        measure();
+      }
+    }
+    const Design& design = *signal_.design;
+    const double negligible =
+        2 * std::max(exact_ ? noise_ : 0, pursuit_.radius()) / pursuit_.smallest_pivot();
+    fit.selected.assign(pursuit_.columns(), pursuit_.columns() + k);
+    fit.support = fit.selected;
+    fit.coef.resize(k);
+    double intercept = signal_.mean;
+    for (Index i = 0; i < k; ++i) {
+      if (std::abs(coefs_[i]) <= negligible) return false;
+      fit.coef[i] = coefs_[i] * (signal_.scale.unit * design.inverse_norms()[fit.support[i]]);
+      intercept -= fit.coef[i] * design.moments().mean[fit.support[i]];
+    }
+    fit.intercept.assign(1, intercept);
+    fit.residual_norm = residual_norm_ * signal_.scale.unit;
+    fit.stop_reason = *reason_;
+    return true;
+  }
+
+ private:
+  static constexpr double kPrecision = std::numeric_limits<T>::epsilon();
+  static constexpr bool kSingle = sizeof(T) < sizeof(double);
+  static constexpr double kTolerance = kSingle ? 1e-4 : 1e-10;  // on the bound of |r|^2's error
+  static constexpr double kDelicatePivot = kSingle ? 0.3 : 0.03;
+  static constexpr double kSmallestPivot = kSingle ? 0.03 : 1e-3;
+
+  double estimated_squares() const {
+    return std::pow(signal_.scale.norm, 2) - pursuit_.explained();
+  }
+
+  bool stops() {
+    const double target = limits_.residual >= 0 ? limits_.residual * limits_.residual : -1;
+    const double squares = estimated_squares();
+    const double doubt = pursuit_.squared_radius() +
+                         1e3 * std::pow(model_.response_epsilon * signal_.scale.raw_norm, 2);
+    bool reached = squares + doubt <= target;
+    exact_ = false;
+    if (!reached && squares - doubt <= std::max(target, 0.0)) {
+      measure();
+      reached = residual_norm_ <= limits_.residual;
+    }
+    if (exact_) reason_ = limits_.natural_end(true);
+    if (pursuit_.size() >= limits_.nonzeros) reason_ = StopReason::kNonzeroCoefs;
+    if (reached) reason_ = StopReason::kMaxResidualNorm;
+    return reason_.has_value();
+  }
+
+  // True also where it is too close to call, which then leaves no reason.
+  bool below_noise(Index best) {
+    if (!limits_.has_noise_rule()) return false;
+    double largest = pursuit_.score(best);
+    for (Index j = 0; ols_ && j < signal_.design->cols(); ++j)
+      largest = std::max(largest, pursuit_.score(j));
+    if (largest + pursuit_.radius() < limits_.correlation) reason_ = StopReason::kNoiseStd;
+    return largest - pursuit_.radius() <= limits_.correlation;
+  }
+
+  // The coefficients and the residual from the columns themselves, refined if that matters.
+  void measure() {
+    const Design& design = *signal_.design;
+    const Index k = pursuit_.size(), n = design.rows();
+    const Index* picked = pursuit_.columns();
+    auto copies = copies_.matrix(n, signal_.columns == nullptr ? k : 0);
+    for (Index i = 0; i < copies.cols(); ++i) design.read(0, picked[i], copies.col(i));
+    const auto line = [&](Index l) {
+      return PlainLine<double>{signal_.columns != nullptr ? signal_.columns + picked[l] * n
+                                                          : &copies(0, l)};
+    };
+    pursuit_.solve(coefs_.data());
+    const double small = 1e3 * pursuit_.radius() / pursuit_.smallest_pivot();
+    const bool delicate = pursuit_.smallest_pivot() <= kDelicatePivot;
+    for (int round = 0;; ++round) {
+      combinations(line, k, n, reading(coefs_), 1, writing(residual_));
+      residual_ = Eigen::Map<const VectorXd>(signal_.y, n) - residual_;
+      residual_norm_ = residual_.norm();
+      if (round >= (residual_norm_ < small ? (kSingle ? 2 : 1) : static_cast<int>(delicate))) break;
+      dots(line, k, n, reading(residual_), 1, writing(step_));
+      pursuit_.solve_normal_equations(step_.data());
+      coefs_.head(k) += step_.head(k);
+    }
+    double squared_size = std::pow(signal_.scale.raw_norm, 2);
+    for (Index i = 0; i < k; ++i)
+      squared_size += std::pow(coefs_[i] * design.magnification(picked[i]), 2);
+    noise_ = data_noise(model_.response_epsilon, k, squared_size) +
+             rounding_radius(n) * signal_.scale.norm;
+    exact_ = residual_norm_ <= noise_;
+    measured_size_ = k;
+  }
+
+  const Model& model_;
+  GramPursuit<T> pursuit_;
+  bool ols_, exact_ = false;
+  StandardSignal<T> signal_{};
+  Thresholds limits_{{}, 1, 1};
+  std::optional<StopReason> reason_;
+  VectorXd residual_, coefs_, step_;
+  Scratch copies_;
+  double residual_norm_ = 0, noise_ = 0;
+  Index measured_size_ = -1;
+};
+
+}  // namespace sparsepath
