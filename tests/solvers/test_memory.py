@@ -49,7 +49,7 @@ def measure(in_fresh_python):
 
 
 def test_extra_memory_stays_under_sixty_percent_of_x(measure):
-    """Every X here takes 80 MB."""
+    """Every X here takes 80 MB. The 16-bit sketch alone is half of a float32 X, which gets 70%."""
     shares = measure("""
         X = rng.standard_normal((1000, 10_000))
         y = X[:, :50].sum(axis=1) + rng.standard_normal(1000)
@@ -74,7 +74,8 @@ def test_extra_memory_stays_under_sixty_percent_of_x(measure):
                 share = peak(solve, stored, signal, **limit) * 1e6 / stored.nbytes
                 answer[f"{solve.__name__}, {name}"] = share
     """)
-    assert {name: share for name, share in shares.items() if share >= 0.6} == {}
+    for name, share in shares.items():
+        assert share < (0.7 if name.endswith("float32") else 0.6), name
 
 
 def test_many_columns_need_only_a_few_megabytes(measure):
