@@ -64,9 +64,28 @@ class SparseMatrix final : public Matrix {
     for (Index j = 0; j < out.cols(); ++j) add_column(nonzeros(first_col + j), 1, &out(0, j));
   }
 
-  void correlate(const ConstBlock& vectors, const VectorXd& /*shift*/, Block out,
-                 Scratch& /*scratch*/, Runtime& runtime) const override {
-    for (Index v = 0; v < vectors.cols(); ++v) {
+  void correlate(const ConstBlock& vectors, const VectorXd& /*shift*/, Block out, Scratch& scratch,
+                 Runtime& runtime) const override {
+    // Side by side in memory, several vectors share each scattered read.
+    using V = simd::Pack<double>;
+    constexpr Index kLanes = simd::kLanes<double>;
+    Index v = 0;
+    for (; v + 1 < vectors.cols(); v += kLanes) {
+      const Index width = std::min(kLanes, vectors.cols() - v);
+      auto interleaved = scratch.matrix(kLanes, rows());
+      interleaved.setZero().topRows(width) = vectors.middleCols(v, width).transpose();
+      const double* entries = interleaved.data();
+      const Panel<double> to = writing(out).from(0, v);
+      for_columns(out.rows(), runtime, [this, entries, to, width](Index j, int /*worker*/) {
+        const SparseColumn column = nonzeros(j);
+        V sums{};
+        for (Index k = 0; k < column.size; ++k) {
+          sums += column.values[k] * simd::load<V>(entries + column.rows[k] * kLanes);
+        }
+        for (Index lane = 0; lane < width; ++lane) to(j, lane) = sums[lane];
+      });
+    }
+    if (v < vectors.cols()) {
       const double* vector = vectors.col(v).data();
       double* to = out.col(v).data();
       for_columns(out.rows(), runtime, [this, vector, to](Index j, int /*worker*/) {

@@ -32,6 +32,7 @@ void sum_in_tiles(Index terms, Index term_runs, Index output_run, Block out, Scr
   for (Index run = 1; run < runs; ++run) out += partial.block(0, (run - 1) * m, outputs, m);
 }
 
+inline constexpr Index kBundle = 64;
 inline constexpr Index kTaskEntries = Index{1} << 17;
 inline constexpr Index kSmallEntries = Index{1} << 15;  // not worth cutting at all
 
@@ -66,15 +67,32 @@ void threaded_combinations(const Lines& line, const ConstBlock& weights, Block o
                            Runtime& runtime) {
   const Index m = weights.cols();
   // Few enough lines at once for the prefetcher to follow, unless arithmetic is the limit.
-  const Index bundle = m > 4 || weights.rows() * out.rows() <= detail::kSmallEntries ? 32 : 8;
+  const bool small = weights.rows() * out.rows() <= detail::kSmallEntries;
+  const Index bundle = m > 4 || small ? detail::kBundle : 8;
   detail::sum_in_tiles(
       weights.rows(), line_runs, entries_per_task, out, scratch, runtime,
       [&](Index first, Index size, Index first_line, Index count, Panel<double> to) {
         for (Index k = 0; k < count; k += bundle) {
           const Index start = first_line + k;
-          combinations<kSquares>([&](Index l) { return line(start + l, first); },
-                                 std::min(bundle, count - k), size, reading(weights).from(start, 0),
-                                 m, to, k == 0 ? Write::kAssign : Write::kAdd);
+          const Index lines = std::min(bundle, count - k);
+          const Write write = k == 0 ? Write::kAssign : Write::kAdd;
+          const Panel<const double> factors = reading(weights).from(start, 0);
+          // Many vectors read each strip several times, and X's stride may map it to one cache set.
+          constexpr Index kLanes = simd::kLanes<double>, kStrip = 4 * kLanes;
+          Index i = 0;
+          for (; m > 4 && i + kStrip <= size; i += kStrip) {
+            alignas(64) double strip[detail::kBundle * kStrip];
+            for (Index l = 0; l < lines; ++l) {
+              const auto source = line(start + l, first + i);
+              for (Index at = 0; at < kStrip; at += kLanes) {
+                simd::store(strip + l * kStrip + at, source.template at<simd::Pack<double>>(at));
+              }
+            }
+            combinations<kSquares>(ColumnLines<double>{{strip, kStrip}}, lines, kStrip, factors, m,
+                                   to.from(i, 0), write);
+          }
+          combinations<kSquares>([&](Index l) { return line(start + l, first + i); }, lines,
+                                 size - i, factors, m, to.from(i, 0), write);
         }
       });
 }

@@ -98,17 +98,22 @@ class LeastSquares {
   // A change in the fit that is no more than rounding.
   double noise_level() const { return exact_ ? noise_ : rounding(); }
 
+  // A quick test that rules out negligible() for every column at once.
+  bool all_clearly_needed() const {
+    return size() == 0 ||
+           (coefs_.cols() == 1 && !suspicious(coefs_.col(0).head(size()).cwiseAbs().minCoeff()));
+  }
+
   // Whether leaving this column out would change the fit by no more than rounding. That change is
   // |b_i| times the column's distance from the others, which is 1 / |L^-1 e_i|.
   bool negligible(Index position) {
-    const double level = noise_level();
     const double size =
         coefs_.cols() == 1 ? std::abs(coefs_(position, 0)) : coefs_.row(position).norm();
-    if (size * smallest_pivot_ > 16 * level) return false;
+    if (!suspicious(size)) return false;
     auto unit = small_.col(0).head(this->size());
     unit.setUnit(position);
     factor_.forward(unit);
-    return size <= level * unit.norm();
+    return size <= noise_level() * unit.norm();
   }
 
   // Refines the solution even if it is not delicate.
@@ -122,7 +127,7 @@ class LeastSquares {
     refresh();
     std::optional<LeastSquares> cleaned;
     LeastSquares* fit = this;
-    for (Index position = size() - 1; position >= 0; --position) {
+    for (Index position = all_clearly_needed() ? -1 : size() - 1; position >= 0; --position) {
       if (!fit->negligible(position)) continue;
       if (!cleaned) fit = &cleaned.emplace(*this);
       fit->remove(position, true);
@@ -136,6 +141,7 @@ class LeastSquares {
   enum class State : std::uint8_t { kFactored, kSolved, kFresh, kRefined };
   static constexpr double kLargeCoefs = 30, kSmallPivot = 1e-2, kSmallResidual = 1e-6;
 
+  bool suspicious(double coef) const { return coef * smallest_pivot_ <= 16 * noise_level(); }
   bool delicate() const {
     return worn_ || smallest_pivot_ < kSmallPivot ||
            coef_norm_ > kLargeCoefs * problem_->scale().norm;

@@ -109,7 +109,8 @@ class SignConstrainedFit {
         Member& member = members_[k];
         member.feasible += share * (member.sign * coefs(k, 0) - member.feasible);
       }
-      for (Index k = fit_.size() - 1; blocking < 0 && k >= 0; --k) {
+      for (Index k = fit_.all_clearly_needed() ? -1 : fit_.size() - 1; blocking < 0 && k >= 0;
+           --k) {
         if (members_[k].constrained && fit_.negligible(k)) blocking = k;
       }
       if (blocking >= 0) {

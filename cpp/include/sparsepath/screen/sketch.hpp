@@ -24,8 +24,8 @@ class Sketch {
   // Beyond this many rows the radius is no longer small beside the correlations of noise.
   static bool applies(const Design& design) {
     const MatrixTraits& traits = design.matrix().traits();
-    return traits.storage == Storage::kDense && traits.may_copy && design.rows() >= 48 &&
-           design.rows() <= 32768 && design.cols() >= 64 &&
+    return traits.storage == Storage::kDense && traits.may_copy && design.rows() >= 32 &&
+           design.rows() <= 32768 && design.cols() >= 16 &&
            design.rows() * design.cols() >= 12288 && design.inverse_norms().maxCoeff() < 1e290;
   }
 

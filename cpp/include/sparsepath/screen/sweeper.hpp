@@ -17,7 +17,9 @@ class Sweeper {
 
   // Whether looking at a few columns is much cheaper than looking at all.
   bool selective() const {
-    return design_.matrix().traits().storage == Storage::kDense &&
+    const Storage storage = design_.matrix().traits().storage;
+    if (storage == Storage::kSparse) return design_.cols() >= 4096;
+    return storage == Storage::kDense &&
            design_.rows() * design_.cols() >= (Index{1} << (wants_sketch_ ? 16 : 19));
   }
   bool sketched() const { return wants_sketch_; }

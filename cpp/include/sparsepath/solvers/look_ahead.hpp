@@ -17,6 +17,8 @@ class LookAhead {
                       n * p >= (Index{1} << 19);
     // The estimates stay small beside X.
     deepest_ = pays ? std::clamp<Index>(std::min(n, p) / 32 / outputs_, 0, 31) : 0;
+    if (problem.design().matrix().traits().storage == Storage::kSparse)
+      deepest_ = std::min<Index>(deepest_, 7);
     depth_ = std::min<Index>(deepest_, 7);
   }
 
