@@ -57,6 +57,12 @@ def lost_to_projection(trial):
     return np.finfo(float).eps / lengths[lengths > 1e-13].min(initial=1)
 
 
+def carried_by_lasso(trial, path):
+    """LASSO's coefficients are running sums, which keep the rounding of their largest values."""
+    terms = abs(path.coef).T @ np.linalg.norm(trial.X.astype(float), axis=0)
+    return np.finfo(float).eps * terms.max() / (path.residual_norm[0] or 1)
+
+
 def check(trial):
     result = solve(trial)
     double = np.finfo(trial.X.dtype).bits == 64
@@ -64,9 +70,13 @@ def check(trial):
     if trial.solver == "omp_gram" and len(X) == X.shape[1]:  # X could be taken for G
         X, y = np.pad(X, [(0, 1), (0, 0)]), np.pad(y, (0, 1))
     found = violations(X, y, result, mask=trial.options.get("mask"))
+    if trial.solver == "omp_gram" and not double:
+        found.pop("tie-break", None)  # rounding X'X to float32 has already broken X's ties
     tolerance = 1e-7 if double else 2e-3
     if "include" in trial.options and trial.solver in ("lb_path", "linearized_iss_path"):
         tolerance += lost_to_projection(trial)  # their clocks run on that remainder
+    if trial.solver == "lasso_path" and trial.design in ("blurred_copies", "ill_conditioned"):
+        tolerance += carried_by_lasso(trial, result)
     broken = {name: size for name, size in found.items() if size > tolerance}
     assert not broken, broken
     has_twin = trial.solver in ("omp_path", "iss_path") and "loss" not in trial.options
