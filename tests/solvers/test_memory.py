@@ -20,6 +20,7 @@ import numpy as np
 from scipy import sparse
 from sparsepath import *
 
+ctypes.CDLL(None).prctl(41, 1, 0, 0, 0)  # PR_SET_THP_DISABLE: huge pages blur the readings
 rng = np.random.default_rng(0)
 omp(np.eye(3), np.eye(3), n_nonzero_coefs=1)
 
