@@ -47,7 +47,7 @@ class Call:
         names = None if plain else X.feature_names
 
         classes = None
-        if given.get("loss") in ("logistic", "multinomial"):
+        if "loss" in given and given["loss"] in ("logistic", "multinomial"):
             classes, y = _as_classes(y, given["loss"])
         else:
             if given.get("mask") is not None and isinstance(y, np.ma.MaskedArray):

@@ -169,6 +169,20 @@ SPARSEPATH_INLINE void sum_four(V a, V b, V c, V d, Lane<V>* sums) {
   }
 }
 
+// Lane k of the result is the sum of the lanes of rows[k]. There is one row for each lane.
+template <int kRun = 1, class V>
+SPARSEPATH_INLINE V sum_each(V* rows) {
+  if constexpr (kRun < kWidth<V>) {
+    SPARSEPATH_UNROLL for (int i = 0; i < kWidth<V>; i += 2 * kRun) {
+      rows[i] = interleave<kRun, 0>(rows[i], rows[i + kRun]) +
+                interleave<kRun, 1>(rows[i], rows[i + kRun]);
+    }
+    return sum_each<2 * kRun>(rows);
+  } else {
+    return rows[0];
+  }
+}
+
 using Shorts = Pack<std::int16_t>;
 using Ints = Pack<std::int32_t>;
 

@@ -138,7 +138,7 @@ class DualScreen {
     const double b = anchor_.col(1).dot(end_) / anchor_squares_[1];
     const double rest = (end_ - a * anchor_.col(0) - b * anchor_.col(1)).norm();
     return reaching(swept(unwatched_), a, b - a * overlap_, rest, 1 - 2 * kWidestTie, suspects_,
-                    problem_.cols() / 8);
+                    sweeper_.most_to_watch() - length(watched_));
   }
 
   void watch(const Indices& columns) {

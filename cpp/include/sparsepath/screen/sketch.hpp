@@ -81,13 +81,42 @@ class Sketch {
     const Index run = round_up(std::max<Index>(16, 65536 / stride_), 8);
     const double cost = static_cast<double>(count * stride_ * (m + 3)) / 16;
     runtime.for_each(ceil_div(count, run), cost, [&](Index task, int /*worker*/) {
-      correlate_run(probe, columns, task * run, std::min(count, (task + 1) * run), m, writing(out));
+      const Index end = std::min(count, (task + 1) * run);
+      Index first = task * run;
+      if (m == 1 && columns == nullptr && stride_ <= 256)
+        first = sweep_short(probe, first, end, out.data());
+      correlate_run(probe, columns, first, end, m, writing(out));
     });
     runtime.work.sketch_passes += static_cast<double>(count) / static_cast<double>(cols_);
   }
 
  private:
   static constexpr double kColumnScale = 32760, kVectorScale = 64000;
+
+  // Short columns spend their time in the sums across lanes, so those are done many at once.
+  // Returns the first column left over.
+  Index sweep_short(const Probe& probe, Index first, Index end, double* out) const {
+    using simd::Ints, simd::Shorts;
+    constexpr Index kColumns = simd::kLanes<std::int32_t>;
+    const Index stride = stride_;
+    const double unit = probe.units[0];
+    const std::int16_t *const vector = probe.entries.data(),
+                              *stored = entries_.data() + first * stride;
+    for (; first + kColumns <= end; first += kColumns, stored += kColumns * stride) {
+      Ints total[kColumns] = {};
+      for (Index i = 0; i < stride; i += simd::kLanes<std::int16_t>) {
+        const auto factor = simd::load<Shorts>(vector + i);
+        SPARSEPATH_UNROLL for (Index l = 0; l < kColumns; ++l) {
+          total[l] = simd::add_pair_products(total[l], factor,
+                                             simd::load<Shorts>(stored + l * stride + i));
+        }
+      }
+      std::int32_t sums[kColumns];
+      simd::store(sums, simd::sum_each(total));
+      for (Index l = 0; l < kColumns; ++l) out[first + l] = sums[l] * unit;
+    }
+    return first;
+  }
 
   void correlate_run(const Probe& probe, const Index* columns, Index first, Index end, Index m,
                      Panel<double> out) const {

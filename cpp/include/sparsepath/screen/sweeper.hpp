@@ -37,6 +37,9 @@ class Sweeper {
     return problem.rounding();
   }
 
+  // Without a sketch, watched columns are held in double, which must not add up to a copy of X.
+  Index most_to_watch() const { return 32 + design_.cols() / (wants_sketch_ ? 5 : 24); }
+
   // More columns than this are cheaper to score exactly in one sweep than one by one.
   Index most_to_rescore() const {
     return design_.matrix().traits().storage == Storage::kImplicit ? 8 : 24 + design_.cols() / 12;
