@@ -67,8 +67,12 @@ def _fit_from_core(result: tuple[Any, ...], problem: Problem, dtype: np.dtype[An
             support, selected = whole_columns(support), whole_columns(selected)
         if len(intercept) == 1:
             coef, intercept = coef[:, 0], intercept.item()
+    if dtype is not DOUBLE:
+        count, coef = np.count_nonzero(coef), in_precision(coef, dtype)
+        if np.count_nonzero(coef) < count:  # some were too small for this precision
+            support = support[coef[support].reshape(len(support), -1).any(axis=1)]
     return Fit._of(
-        coef=coef if dtype is DOUBLE else in_precision(coef, dtype),
+        coef=coef,
         intercept=intercept,
         support=support,
         selected=selected,

@@ -33,18 +33,21 @@ class Refit {
     const double norm = fit.residual_norm();
     return {norm, fit.rounding(), fit.floor(), fit.exact_fit(), fit.vanished()};
   }
-  template <class Fit>
-  static bool append_any(Fit& fit, const Indices& columns) {
-    bool any = false;
-    for (const Index column : columns) any = fit.append(column) || any;
-    return any;
-  }
 };
 
 class SquaredRefit final : public Refit {
  public:
-  explicit SquaredRefit(Problem& problem) : fit_(problem) {}
-  bool add(const Indices& columns) override { return append_any(fit_, columns); }
+  explicit SquaredRefit(Problem& problem) : fit_(problem), parts_(problem.original().parts()) {}
+  bool add(const Indices& columns) override {
+    const Index before = fit_.size();
+    for (Index k = 0; k < length(columns); k += parts_) {
+      // On the edge of dependence, rounding could admit one half of a complex column.
+      if (fit_.append(columns[k]) && parts_ == 2 && !fit_.append(columns[k + 1])) {
+        fit_.truncate(fit_.size() - 1);
+      }
+    }
+    return fit_.size() > before;
+  }
   const MatrixXd& residual() override { return fit_.residual(); }
   Status status() override { return status_of(fit_); }
   void write(Point& point) override { fit_.write(point); }
@@ -52,6 +55,7 @@ class SquaredRefit final : public Refit {
 
  private:
   LeastSquares fit_;
+  Index parts_;
 };
 
 class NonNegativeRefit final : public Refit {
@@ -59,7 +63,9 @@ class NonNegativeRefit final : public Refit {
   explicit NonNegativeRefit(Problem& problem) : fit_(problem) {}
   bool add(const Indices& columns) override {
     for (const Index column : columns) fit_.offer(column, 1);
-    return fit_.solve();
+    if (fit_.solve()) return true;
+    for (const Index column : columns) fit_.withdraw(column);
+    return false;
   }
   const MatrixXd& residual() override { return fit_.passive().residual(); }
   Status status() override { return status_of(fit_.passive()); }
@@ -73,9 +79,10 @@ class LikelihoodRefit final : public Refit {
  public:
   explicit LikelihoodRefit(Problem& problem) : problem_(problem), fit_(problem) {}
   bool add(const Indices& columns) override {
-    if (!append_any(fit_, columns)) return false;
-    fit_.refit();
-    return true;
+    bool any = false;
+    for (const Index column : columns) any = fit_.append(column) || any;
+    if (any) fit_.refit();
+    return any;
   }
   const MatrixXd& residual() override { return fit_.likelihood().residual(); }
   Status status() override {

@@ -21,6 +21,11 @@ class SignConstrainedFit {
     resting_.insert(at, column);
   }
 
+  // Takes a resting column out of E.
+  void withdraw(Index column) {
+    erase_resting(std::lower_bound(resting_.begin(), resting_.end(), column) - resting_.begin());
+  }
+
   // Lifts a passive column's constraint, or puts it back with the column starting from zero.
   void unconstrain(Index position) { members_[position].constrained = false; }
   void constrain(Index position) { members_[position] = {sign(position), 0, true}; }

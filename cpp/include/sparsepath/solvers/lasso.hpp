@@ -105,7 +105,10 @@ class LassoHomotopy {
     problem_.runtime().set_done(recorder_.size() - 1);
   }
 
+  // In the limit b is the rates, so each must have its dual's sign, even one too small to shrink B.
   Path finish_at_infinity() {
+    for (Index k = 0; k < fit_.size(); ++k) boundary_.constraints().constrain(k);
+    boundary_.constraints().solve();
     fit_.write(point_);
     recorder_.record(kInfinity, point_);
     const auto reason =
