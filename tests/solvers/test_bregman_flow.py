@@ -97,3 +97,15 @@ def test_the_default_horizon_is_a_hundred_first_entries():
     path = sparsepath.linearized_iss_path(*regression())
     assert path.t[-1] == pytest.approx(100 * path.events.time[0])
     assert path.stop_reason == "t_max"
+
+
+def test_short_pieces_of_a_large_model_lose_nothing():
+    """Between close events, only the directions that matter in that time are followed."""
+    X, y = regression(150, 150)
+    problem = reference.Scaled(X, y)
+    path = sparsepath.linearized_iss_path(X, y, kappa=1.0, t_max=400.0)
+    solution = solve_ivp(
+        lambda t, z: problem.gradient(shrink(z)), (0, 400), np.zeros(150), rtol=1e-11, atol=1e-12
+    )
+    assert len(path[-1].support) > 60
+    assert_close(path[-1].coef, problem.trace([400], shrink(solution.y.T[-1:])).coef[:, 0], 1e-7)

@@ -25,21 +25,24 @@ class Flow {
   }
 
   BregmanPath run() {
+    usual_length_ = run_.first_entry() * unit_;
     reason_ = run_.record(0);
     if (!reason_ && end_ == 0) reason_ = end_reason_;
     if (!reason_ && run_.limits().steps == 0) reason_ = StopReason::kMaxSteps;
     for (bool anchored = false; !reason_;) {
       if (!anchored) run_.anchor(time_, std::max(time_, run_.first_entry() * unit_) * 1e-3);
       run_.gram().renew(0, true);
-      piece_.start(state_, [&](Index row) { return run_.gram().gram_column(row); });
-      anchored = follow_piece();
+      const auto gram = [&](Index row) { return run_.gram().gram_column(row); };
+      const double start = time_;
+      anchored = follow_piece(piece_.start(state_, gram, 3 * usual_length_ + 1e-6 * start));
+      usual_length_ += (time_ - start - usual_length_) / 4;
     }
     return run_.finish(*reason_, 0, end_, complete_);
   }
 
  private:
   // Returns whether the anchor still holds.
-  bool follow_piece() {
+  bool follow_piece(double valid) {
     const double start = time_, distance = run_.dynamics().distance_from_anchor();
     const bool checks_residual = run_.limits().residual >= 0 || run_.limits().has_noise_rule();
     const double speed = run_.dynamics().residual_norm(0);  // bounds g, for a gain of 1
@@ -61,6 +64,10 @@ class Flow {
         if (event || at_mark) record(at_mark, event);
         if (event || !anchored || reason_) return anchored;
       }
+      if (u >= valid) {
+        move_to(start, u);
+        return true;
+      }
       if (u >= longest) {
         move_to(start, u);
         if (run_.at_rest(time_)) {
@@ -71,7 +78,7 @@ class Flow {
         return true;
       }
       const double to_mark = std::max(0.0, marks_.back() * unit_ - start - u);
-      double step = std::min({safe, to_mark, longest}),
+      double step = std::min({safe, to_mark, longest, valid * (1 + 1e-9) - u}),
              drift_rate = distance + piece_.movement(u + step);
       while (!run_.watch().covers(step, drift_rate)) {
         anchored = false;
@@ -175,7 +182,7 @@ class Flow {
   BregmanRun& run_;
   BregmanState& state_;
   FlowPiece piece_;
-  double unit_, time_ = 0, end_ = 0, travel_ = 0, active_noise_ = 0;
+  double unit_, time_ = 0, end_ = 0, travel_ = 0, active_noise_ = 0, usual_length_ = 0;
   StopReason end_reason_ = StopReason::kTMax;
   std::optional<StopReason> reason_;
   std::vector<double> marks_;  // the caller's times still to record, the next one last
@@ -206,7 +213,7 @@ inline std::pair<VectorXd, VectorXd> replay_flow(const MatrixXd& gram, const Vec
   BregmanState state{x, x, gradient, VectorXd::Zero(x.size()), {}, Indices(x.size()), kappa, false};
   std::iota(state.active.begin(), state.active.end(), 0);
   FlowPiece piece;
-  piece.start(state, [&](Index row) { return &gram(0, row); });
+  piece.start(state, [&](Index row) { return &gram(0, row); }, time);
   piece.write(time, state);
   return {state.x, state.integral};
 }

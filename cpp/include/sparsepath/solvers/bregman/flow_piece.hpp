@@ -25,32 +25,32 @@ class FlowPiece {
   };
 
   // Starts from this state. gram(row) is the Gram column, over all rows, of an active row.
-  void start(const BregmanState& state, const std::function<const double*(Index)>& gram) {
+  // Returns how long the piece is valid: `wanted`, or for ever. Short pieces need fewer directions.
+  double start(const BregmanState& state, const std::function<const double*(Index)>& gram,
+               double wanted) {
     origin_.active.reserve(state.rows());
     origin_ = state;
     const Indices& active = origin_.active;
     const Index rows = state.rows(), k = length(active);
     lines_.clear();
     for (const Index row : active) lines_.push_back(gram(row));
-    auto block = block_.matrix(k, k);
     auto gradient = gradient_.vector(k);
-    for (Index a = 0; a < k; ++a) {
-      gradient[a] = state.g(active[a], 0);
-      for (Index b = 0; b < k; ++b) block(b, a) = lines_[a][active[b]];
-    }
-    lanczos_.run(
-        [&block](const ConstVector& in, Eigen::Ref<VectorXd> out) { out.noalias() = block * in; },
-        gradient, k);
-    modes_ = lanczos_.steps();
-    auto shapes = shapes_.matrix(k, modes_);  // V diag(q)
-    for (Index i = 0; i < modes_; ++i) {
-      lanczos_.vector(i, shapes.col(i));
-      shapes.col(i) *= lanczos_.start_coordinate(i);
-    }
+    for (Index a = 0; a < k; ++a) gradient[a] = state.g(active[a], 0);
+    const auto apply = [this](const ConstVector& in, Eigen::Ref<VectorXd> out) {
+      multiply(in, out);
+    };
+    modes_ = 0;
+    const bool for_ever = lanczos_.run(apply, gradient, k, state.kappa * wanted);
+    auto turn = turn_.matrix(modes_, modes_);  // from Lanczos's basis to V diag(q)
+    if (modes_ > 0) turn = lanczos_.rotation();
+    for (Index i = 0; i < modes_; ++i) turn.col(i) *= lanczos_.start_coordinate(i);
     // kappa G V diag(q) on every row; for events, the active rows get V diag(q) instead.
+    auto shapes = shapes_.matrix(k, modes_);
     auto effects = effects_.matrix(rows, modes_), loads = loads_.matrix(rows, modes_);
-    combinations([&](Index l) { return PlainLine<double>{lines_[l]}; }, k, rows, reading(shapes),
-                 modes_, writing(effects));
+    if (modes_ > 0) {
+      mix(lanczos_.basis(), turn, shapes);
+      mix(products_.topLeftCorner(rows, modes_), turn, effects);
+    }
     effects *= state.kappa;
     loads = -effects;
     is_active_.assign(rows, 0);
@@ -59,6 +59,8 @@ class FlowPiece {
       is_active_[active[a]] = 1;
     }
     sizes_.matrix(rows, modes_) = loads.cwiseAbs();
+    if (for_ever) return kInfinity;
+    return wanted;
   }
 
   bool is_active(Index row) const { return is_active_[row] != 0; }
@@ -113,6 +115,20 @@ class FlowPiece {
  private:
   enum Weight : std::uint8_t { kTwice, kOnce, kDecay, kRateTimesDecay };
 
+  // out = G_AA in. The product on all rows is kept as one more column of products_.
+  void multiply(const ConstVector& in, Eigen::Ref<VectorXd> out) {
+    constexpr Index kBundle = 16;  // few enough lines for the prefetcher to follow
+    const Index rows = origin_.rows(), k = in.size();
+    grow(products_, rows, modes_ + 1);
+    double* product = &products_(0, modes_++);
+    for (Index first = 0; first < k; first += kBundle) {
+      combinations([&](Index l) { return PlainLine<double>{lines_[first + l]}; },
+                   std::min(kBundle, k - first), rows, Panel<const double>{in.data() + first, 0}, 1,
+                   Panel<double>{product, 0}, first == 0 ? Write::kAssign : Write::kAdd);
+    }
+    for (Index a = 0; a < k; ++a) out[a] = product[origin_.active[a]];
+  }
+
   double rate(Index mode) const { return origin_.kappa * lanczos_.value(mode); }
   static double integrated(double rate, double u) {
     return rate > 0 ? -std::expm1(-rate * u) / rate : u;
@@ -143,8 +159,8 @@ class FlowPiece {
   double u_ = 0;
   std::vector<const double*> lines_;
   std::vector<char> is_active_;
-  MatrixXd sums_;
-  Scratch block_, gradient_, shapes_, effects_, loads_, sizes_, weights_, changes_;
+  MatrixXd sums_, products_;
+  Scratch turn_, gradient_, shapes_, effects_, loads_, sizes_, weights_, changes_;
 };
 
 }  // namespace sparsepath
