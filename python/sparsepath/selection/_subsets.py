@@ -147,7 +147,7 @@ def _triangular_factor(design: Design, y: Array, columns: Array) -> Array:
     factor = np.empty((0, lead + len(columns) + 1), dtype)
     origin = None
     for part, block in row_blocks(design.matrix, rows, columns):
-        stacked = np.empty((len(factor) + len(block), factor.shape[1]), dtype, order="F")
+        stacked = np.zeros((len(factor) + len(block), factor.shape[1]), dtype, order="F")
         stacked[: len(factor)] = factor
         new = stacked[len(factor) :]
         new[:, lead:-1], new[:, -1] = block, y[rows[part]]
