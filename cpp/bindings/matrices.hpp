@@ -60,16 +60,16 @@ inline std::unique_ptr<Matrix> dense_matrix(const py::array& X, bool may_copy) {
   const Index outer = X.strides(row_major ? 0 : 1);
   const bool direct = (rows_contiguous || columns_contiguous) && outer % size == 0 &&
                       (X.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_) != 0;
-  const auto view = [&](auto matrix, auto... extra) -> std::unique_ptr<Matrix> {
+  const auto view = [&](auto matrix) -> std::unique_ptr<Matrix> {
     using Entry = std::remove_pointer_t<decltype(matrix.second)>;
     return std::make_unique<std::remove_pointer_t<decltype(matrix.first)>>(
-        static_cast<const Entry*>(X.data()), n, p, row_major, outer / size, extra...);
+        static_cast<const Entry*>(X.data()), n, p, row_major, outer / size, may_copy);
   };
   using std::complex, std::pair;
   if (direct && py::isinstance<py::array_t<double>>(X))
-    return view(pair<DenseMatrix<double>*, double*>(), may_copy);
+    return view(pair<DenseMatrix<double>*, double*>());
   if (direct && py::isinstance<py::array_t<float>>(X))
-    return view(pair<DenseMatrix<float>*, float*>(), may_copy);
+    return view(pair<DenseMatrix<float>*, float*>());
   if (direct && py::isinstance<py::array_t<complex<double>>>(X))
     return view(pair<ComplexMatrix<double>*, complex<double>*>());
   if (direct && py::isinstance<py::array_t<complex<float>>>(X))

@@ -42,6 +42,36 @@ TEST_CASE("the sketch stays within its radius on heavy tails, spikes and extreme
   for (const bool row_major : {false, true}) CHECK(share_of_radius(X, vectors, row_major) <= 1);
 }
 
+TEST_CASE("a complex sketch stays within its radius, centred and weighted, in either order") {
+  std::mt19937 rng(6);
+  const Index n = 603, p = 70;
+  Eigen::MatrixXcd X(n, p);
+  X.real() = gaussian(n, p, rng).array() + 3;
+  X.imag() = gaussian(n, p, rng).array() - 5;
+  const Eigen::MatrixXcd rows = X.transpose();
+  const VectorXd weights = gaussian(n, 1, rng).array().abs();
+  const MatrixXd vectors = gaussian(2 * n, 3, rng);
+  Runtime runtime(2);
+  for (const bool row_major : {false, true}) {
+    const ComplexMatrix<double> matrix((row_major ? rows : X).data(), n, p, row_major,
+                                       row_major ? p : n);
+    const Design design(matrix, {true, true, weights.transpose().replicate(2, 1).reshaped()},
+                        runtime);
+    const Sketch sketch(design, runtime);
+    Sketch::Probe probe;
+    sketch.prepare(vectors, probe);
+    MatrixXd U(2 * n, 2 * p), estimates(2 * p, 3), some(4, 3);
+    design.read(0, 0, U);
+    sketch.correlate(probe, nullptr, estimates, runtime);
+    const Indices chosen{10, 11, 2, 3};
+    sketch.correlate(probe, chosen.data(), some, runtime);
+    for (Index k = 0; k < 4; ++k) CHECK(some.row(k) == estimates.row(chosen[k]));
+    CHECK(probe.radius < 2e-3);
+    CHECK(largest(estimates - U.transpose() * vectors) <=
+          probe.radius * vectors.colwise().norm().minCoeff());
+  }
+}
+
 TEST_CASE("the radius holds, and is needed, when all rounding errors point one way") {
   // Among nearly flat columns of many heights, some have almost every entry rounded by about 1/2.
   MatrixXd X = MatrixXd::Ones(256, 400);

@@ -13,9 +13,10 @@ namespace sparsepath {
 template <class T>
 class ComplexMatrix final : public Matrix {
  public:
-  ComplexMatrix(const std::complex<T>* data, Index rows, Index cols, bool row_major, Index stride)
+  ComplexMatrix(const std::complex<T>* data, Index rows, Index cols, bool row_major, Index stride,
+                bool may_copy = true)
       : Matrix(2 * rows, 2 * cols,
-               {Storage::kDense, std::numeric_limits<T>::epsilon(), 2, row_major, false}),
+               {Storage::kDense, std::numeric_limits<T>::epsilon(), 2, row_major, may_copy}),
         stored_(reinterpret_cast<const T*>(data), row_major ? rows : 2 * rows,
                 row_major ? 2 * cols : cols, row_major, 2 * stride),
         no_shift_(VectorXd::Zero(stored_.cols())) {}
@@ -55,6 +56,22 @@ class ComplexMatrix final : public Matrix {
       for (Index i = 0; col % 2 == 1 && i < 2 * n; i += 2) {
         out(i, k) = -std::exchange(out(i + 1, k), out(i, k));
       }
+    }
+  }
+
+  // Here X is n by 2p: the real and the imaginary part of each column, side by side.
+  void round(Index first_row, Index first_col, Index rows, Index cols,
+             const Rounding& rounding) const override {
+    if (traits().row_major) return stored_.round(first_row, first_col, rows, cols, rounding);
+    Eigen::Matrix2Xd pairs(2, rows);
+    MatrixXd halves(rows, 2);
+    for (Index k = 0; k < cols; k += 2) {
+      stored_.read(2 * first_row, (first_col + k) / 2,
+                   Eigen::Map<VectorXd>(pairs.data(), 2 * rows));
+      halves = pairs.transpose();
+      round_columns(
+          reading(halves), rows, 2,
+          {rounding.shift + k, rounding.factor + k, rounding.roots, rounding.out.from(0, k)});
     }
   }
 
