@@ -1,5 +1,6 @@
 """The one validation layer: from a solver's arguments to a call of the core."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,7 @@ from sparsepath._problem import Problem
 from sparsepath._typing import Array
 
 _DESIGN_OPTIONS = ("normalize", "fit_intercept", "sample_weight", "column_norms")
+_IMMUTABLE = frozenset({bool, int, float, str, type(None)})
 
 
 class Call:
@@ -51,17 +53,18 @@ class Call:
             classes, y = _as_classes(y, given["loss"])
         else:
             if given.get("mask") is not None and isinstance(y, np.ma.MaskedArray):
-                y = np.where(
-                    y.mask, np.nan, y.data
-                )  # an error only where it is said to be observed
+                y = np.where(y.mask, np.nan, y.data)  # an error only if said to be observed
             y = as_numbers(y, "y", allow_complex=True, convert=False)
         if not 1 <= y.ndim <= 2 or len(y) != n:
             raise ValueError(
                 f"X has shape {(n, p)} and y has shape {y.shape}; y needs one row for each of X's"
             )
         batch = y.ndim == 2 and function == "omp" and not given.get("joint")
-        options = check_options(
-            function, given, allowed, Shape(n, p, y.shape[1] if batch else None, names)
+        if not plain:
+            given = given | {"normalize": X.normalize, "fit_intercept": X.fit_intercept}
+        small = names is None and _IMMUTABLE.issuperset(map(type, given.values()))
+        options, problem = (_remembered if small else _describe)(
+            function, allowed, n, p, y.shape[1] if batch else None, names, **given
         )
 
         self.X, self.matrix, self.y = (X, X, y) if plain else (X._core, X.matrix, y)
@@ -69,21 +72,17 @@ class Call:
             X.dtype if X.dtype is y.dtype else np.promote_types(X.dtype, precision_of(y.dtype))
         )
         if classes is not None:
-            self.dtype, options["classes"] = X.dtype, classes
+            self.dtype, problem = X.dtype, problem._replace(classes=classes)
         if self.dtype.kind == "c":
             self._make_complex(function, X, options)
-        self.mask = None
-        if "mask" in options:
-            self.mask, options["masked"] = _as_mask(options.pop("mask"), y, self.matrix), True
-        if plain:
-            samples = float(options["sample_weight"].sum() if "sample_weight" in options else n)
-        else:
-            _inherit(X, function, options)
-            samples = X.effective_samples
-        self.options = options
-        self.problem = Problem(
-            function.removesuffix("_path"), n, p, samples, names, **recorded(options)
-        )
+        self.mask = _as_mask(options["mask"], y, self.matrix) if "mask" in options else None
+        if not plain and not X._knows_norms:
+            _require_no_need_of_norms(function, options)
+        if not plain and X.sample_weight is not None:
+            problem = problem._replace(
+                sample_weight=X.sample_weight, effective_samples=X.effective_samples
+            )
+        self.options, self.problem = options.copy(), problem
 
     def _make_complex(self, function: str, X: Any, options: dict[str, Any]) -> None:
         name = "X" if X.dtype.kind == "c" else "y"
@@ -110,11 +109,29 @@ class Call:
             raise ValueError(str(error)) from None
 
 
+def _describe(
+    function: str,
+    allowed: frozenset[str],
+    n: int,
+    p: int,
+    signals: Any,
+    names: Any,
+    /,
+    **given: Any,
+) -> tuple[dict[str, Any], Problem]:
+    options = check_options(function, given, allowed, Shape(n, p, signals, names))
+    samples = float(options["sample_weight"].sum() if "sample_weight" in options else n)
+    solver, masked = function.removesuffix("_path"), "mask" in options
+    return options, Problem(solver, n, p, samples, names, masked=masked, **recorded(options))
+
+
+# Checking the options takes a tenth of a small solve, and loops repeat them.
+_remembered = functools.lru_cache(maxsize=128, typed=True)(_describe)
+
+
 def recorded(options: dict[str, Any]) -> dict[str, Any]:
     """Return the options that belong to the problem, not to how it was run."""
-    if "n_threads" not in options and "progress" not in options:
-        return options
-    return {name: options[name] for name in options.keys() - {"n_threads", "progress"}}
+    return {name: value for name, value in options.items() if name in Problem._field_defaults}
 
 
 def with_progress(
@@ -141,13 +158,7 @@ def _design_for(X: Any, given: dict[str, Any]) -> Design:
     )
 
 
-def _inherit(design: Design, function: str, options: dict[str, Any]) -> None:
-    options["normalize"], options["fit_intercept"] = design.normalize, design.fit_intercept
-    if design.sample_weight is not None:
-        options["sample_weight"] = design.sample_weight
-    options.pop("column_norms", None)
-    if design._knows_norms:
-        return
+def _require_no_need_of_norms(function: str, options: dict[str, Any]) -> None:
     needs = [f"{name}=" for name in options.keys() & ("noise_std", "rule")]
     if function in ("lb_path", "linearized_iss_path") and "kappa" not in options:
         needs.append("a default kappa")

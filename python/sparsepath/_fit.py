@@ -14,6 +14,10 @@ from sparsepath._stored import Stored
 from sparsepath._typing import Array
 
 _REASON_ARRAY = np.array(REASONS, dtype=object)
+_SMALLEST_SINGLE, _LARGEST_SINGLE = (
+    float(np.finfo(np.float32).tiny),
+    float(np.finfo(np.float32).max),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -167,10 +171,11 @@ def csc_from_core(parts: tuple[Array, Array, Array], rows: int, dtype: np.dtype[
 
 def in_precision(coefs: Array, dtype: np.dtype[Any]) -> Array:
     """Return coefficients as `dtype`, refusing those that it cannot hold."""
-    if coefs.dtype == dtype:
-        return coefs
-    largest, limits = np.abs(coefs).max(initial=0), np.finfo(dtype)
-    if largest > float(limits.max) or 0 < largest < float(limits.tiny):
+    if coefs.dtype == dtype or coefs.size == 0:
+        return coefs.astype(dtype, copy=False)
+    sizes = np.abs(coefs)
+    largest = sizes.item(sizes.argmax())  # a fraction of the time of max() on few entries
+    if dtype.char in "fF" and (largest > _LARGEST_SINGLE or 0 < largest < _SMALLEST_SINGLE):
         fault = "overflow" if largest > 1 else "underflow"
         raise ValueError(f"the coefficients {fault} {dtype}: rescale X or y, or use float64")
     return coefs.astype(dtype)

@@ -68,8 +68,8 @@ def _fit_from_core(result: tuple[Any, ...], problem: Problem, dtype: np.dtype[An
         if len(intercept) == 1:
             coef, intercept = coef[:, 0], intercept.item()
     if dtype is not DOUBLE:
-        count, coef = np.count_nonzero(coef), in_precision(coef, dtype)
-        if np.count_nonzero(coef) < count:  # some were too small for this precision
+        coef = in_precision(coef, dtype)
+        if np.count_nonzero(coef) != len(support) * (coef.size // len(coef)):  # lost in rounding
             support = support[coef[support].reshape(len(support), -1).any(axis=1)]
     return Fit._of(
         coef=coef,
@@ -79,7 +79,7 @@ def _fit_from_core(result: tuple[Any, ...], problem: Problem, dtype: np.dtype[An
         residual_norm=residual_norm,
         stop_reason=REASONS[reason],
         problem=problem,
-        work=Work(passes, sketch_passes),
+        work=tuple.__new__(Work, (passes, sketch_passes)),  # half the time of Work(...)
     )
 
 

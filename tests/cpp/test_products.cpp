@@ -63,10 +63,30 @@ TEST_CASE("dense products are right at every size around the vector widths") {
   }
 }
 
+TEST_CASE("dense products are the same to the bit at every alignment") {
+  std::mt19937 rng(8);
+  const MatrixXd lines = gaussian(144, 40, rng), vectors = gaussian(40, 3, rng);
+  Runtime runtime(1);
+  Scratch scratch;
+  for (Index offset = 0; offset < 8; ++offset) {
+    const Buffer<double> storage(lines.size() + 8);
+    std::copy_n(lines.data(), lines.size(), storage.data() + offset);
+    MatrixXd shifted(144, 3), first(144, 3);
+    const VectorXd zero = VectorXd::Zero(144);
+    DenseMatrix<double>(storage.data() + offset, 40, 144, true, 144)
+        .correlate(vectors, zero, shifted, scratch, runtime);
+    DenseMatrix<double>(lines.data(), 40, 144, true, 144)
+        .correlate(vectors, zero, first, scratch, runtime);
+    CHECK(shifted == first);
+    CHECK(largest(shifted - lines * vectors) < 1e-12);
+  }
+}
+
 TEST_CASE("dense products are right where they are cut into tasks") {
   std::mt19937 rng(3);
   check_dense<double>(301, 2503, 5, rng);
   check_dense<float>(20011, 37, 2, rng);
+  check_dense<double>(40003, 61, 2, rng);  // too large for the cache, with short rows
 }
 
 TEST_CASE("a sparse matrix has the products of its dense twin") {

@@ -41,3 +41,12 @@ def test_an_unstable_step_longer_than_the_first_entry_time():
 def test_continuous_labels():
     with pytest.raises(ValueError, match="continuous"):
         sparsepath.omp(*regression(200, 5), loss="multinomial", n_nonzero_coefs=2)
+
+
+def test_remembered_options_are_told_apart_by_type_and_never_changed():
+    X, y = np.eye(3), np.arange(3.0)
+    assert sparsepath.omp(X, y, n_nonzero_coefs=1).problem.n_nonzero_coefs == 1
+    with pytest.raises(ValueError, match="n_nonzero_coefs"):
+        sparsepath.omp(X, y, n_nonzero_coefs=True)
+    assert sparsepath.omp(X, y > 0, n_nonzero_coefs=1, loss="logistic").problem.classes[1]
+    assert sparsepath.omp(X, y // 2 + 7, n_nonzero_coefs=1, loss="logistic").problem.classes[1] == 8

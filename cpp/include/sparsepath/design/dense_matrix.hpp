@@ -34,20 +34,20 @@ class DenseMatrix final : public Matrix {
       weights.maxCoeff(&heaviest);
       for (Index j = 0; j < cols(); ++j) moments.mean[j] = entry(heaviest, j);
     }
-    const MatrixXd twice = weights.replicate<1, 2>();
-    MatrixXd sums(cols(), 2);
+    MatrixXd sums(cols(), centre ? 2 : 1);
     Scratch scratch;
-    product<true>(true, twice, moments.mean, sums, scratch, runtime);
-    const double total = weights.sum();
-    moments.norm = sums.col(1);
+    correlate_as<true>(weights.replicate(1, sums.cols()), moments.mean, sums, scratch, runtime);
+    const auto squares = sums.col(sums.cols() - 1);
+    moments.norm = squares;
     if (centre) {
+      const double total = weights.sum();
       moments.mean += sums.col(0) / total;
       moments.norm -= sums.col(0).cwiseAbs2() / total;
     }
     Indices doubtful;
-    const bool safe = is_safe_square(sums.col(1).minCoeff()) && is_safe_square(sums.col(1).sum());
+    const bool safe = is_safe_square(squares.minCoeff()) && is_safe_square(squares.sum());
     for (Index j = 0; (centre || !safe) && j < cols(); ++j) {
-      if (!is_safe_square(sums(j, 1)) || moments.norm[j] < sums(j, 1) / 16) doubtful.push_back(j);
+      if (!is_safe_square(squares[j]) || moments.norm[j] < squares[j] / 16) doubtful.push_back(j);
     }
     moments.norm = moments.norm.cwiseSqrt();
     measure_carefully(doubtful, weights, centre, moments, runtime);
@@ -55,6 +55,13 @@ class DenseMatrix final : public Matrix {
   }
 
   void read(Index first_row, Index first_col, Block out) const override {
+    if (traits().row_major && out.cols() == 1) {
+      out.col(0) =
+          Eigen::Map<const Eigen::Matrix<T, Eigen::Dynamic, 1>, 0, Eigen::InnerStride<>>(
+              &lines_(first_col, first_row), out.rows(), Eigen::InnerStride<>(lines_.stride))
+              .template cast<double>();
+      return;
+    }
     if (traits().row_major) return transpose(lines_.from(first_col, first_row), out);
     for (Index j = 0; j < out.cols(); ++j) {
       std::copy_n(&lines_(first_row, first_col + j), out.rows(), &out(0, j));
@@ -70,11 +77,11 @@ class DenseMatrix final : public Matrix {
 
   void correlate(const ConstBlock& vectors, const VectorXd& shift, Block out, Scratch& scratch,
                  Runtime& runtime) const override {
-    product<false>(true, vectors, shift, out, scratch, runtime);
+    correlate_as<false>(vectors, shift, out, scratch, runtime);
   }
   void multiply(const ConstBlock& coefs, const VectorXd& shift, Block out, Scratch& scratch,
                 Runtime& runtime) const override {
-    product<false>(false, coefs, shift, out, scratch, runtime);
+    shifted_product<false>(!traits().row_major, coefs, shift, out, scratch, runtime);
   }
 
  private:
@@ -97,33 +104,42 @@ class DenseMatrix final : public Matrix {
 
   double entry(Index i, Index j) const { return traits().row_major ? lines_(j, i) : lines_(i, j); }
 
-  // X'in if `transposed`, else X in. Each is dots in one layout and combinations in the other.
   template <bool kSquares>
-  void product(bool transposed, const ConstBlock& in, const VectorXd& shift, Block out,
-               Scratch& scratch, Runtime& runtime) const {
+  void correlate_as(const ConstBlock& in, const VectorXd& shift, Block out, Scratch& scratch,
+                    Runtime& runtime) const {
+    const bool combining = traits().row_major;
+    if (shift.cwiseAbs().sum() != 0) {
+      return shifted_product<kSquares>(combining, in, shift, out, scratch, runtime);
+    }
+    const auto line = [lines = lines_](Index l, Index i) { return PlainLine<T>{&lines(i, l)}; };
+    product<kSquares>(line, combining, in, out, scratch, runtime);
+  }
+
+  template <bool kSquares>
+  void shifted_product(bool combining, const ConstBlock& in, const VectorXd& shift, Block out,
+                       Scratch& scratch, Runtime& runtime) const {
     const auto column = [lines = lines_, means = shift.data()](Index j, Index i) {
       return ShiftedColumn{&lines(i, j), means[j]};
     };
     const auto row = [lines = lines_, means = shift.data()](Index i, Index j) {
       return ShiftedRow{&lines(j, i), means + j};
     };
+    if (traits().row_major) return product<kSquares>(row, combining, in, out, scratch, runtime);
+    product<kSquares>(column, combining, in, out, scratch, runtime);
+  }
+
+  // X'in and X in are each combinations of the lines in one layout, and dots with them in the
+  // other.
+  template <bool kSquares, class Lines>
+  static void product(const Lines& line, bool combining, const ConstBlock& in, Block out,
+                      Scratch& scratch, Runtime& runtime) {
     // With few outputs, the sums themselves are cut so that there is work to share.
     const Index tasks = std::max<Index>(1, in.rows() * out.rows() / detail::kTaskEntries);
-    const auto runs = [&](Index across) {
-      return std::min(tasks, std::max<Index>(1, 16 / across));
-    };
-    const Index strip = in.cols() <= 4 ? 2048 : 512;
-    const Index dot_runs = runs(ceil_div(out.rows(), 32));
-    const Index line_runs = runs(ceil_div(out.rows(), strip));
-    if (transposed && traits().row_major) {
-      threaded_combinations<kSquares>(row, in, out, strip, line_runs, scratch, runtime);
-    } else if (transposed) {
-      threaded_dots<kSquares>(column, in, out, dot_runs, scratch, runtime);
-    } else if (traits().row_major) {
-      threaded_dots(row, in, out, dot_runs, scratch, runtime);
-    } else {
-      threaded_combinations(column, in, out, strip, line_runs, scratch, runtime);
-    }
+    const Index strip = !combining ? 32 : in.cols() <= 4 ? 2048 : 512;
+    const Index runs = std::min(tasks, std::max<Index>(1, 16 / ceil_div(out.rows(), strip)));
+    if (combining)
+      return threaded_combinations<kSquares>(line, in, out, strip, runs, scratch, runtime);
+    threaded_dots<kSquares>(line, in, out, runs, scratch, runtime);
   }
 
   void measure_carefully(const Indices& columns, const VectorXd& weights, bool centre,

@@ -5,7 +5,7 @@
 //   combinations:  out(i, v) = sum_l line_l[i] weights(l, v)
 //
 // A general matrix product would pack the lines first, which costs more than a few vectors do.
-// With kSquares, odd v use line_l[i]^2. An entry's rounding does not depend on m.
+// With kSquares, odd v (or the only one) use line_l[i]^2. An entry's rounding does not depend on m.
 #pragma once
 
 #include "sparsepath/linalg/simd.hpp"
@@ -56,11 +56,13 @@ SPARSEPATH_INLINE void four_dots(const Line* lines, Index size, Panel<const doub
   V total[kCount][4] = {};
   const auto add = [&](Index i, auto adjust) __attribute__((always_inline)) {
     V entries[4];
-    SPARSEPATH_UNROLL for (int l = 0; l < 4; ++l) entries[l] = lines[l].template at<V>(i);
+    SPARSEPATH_UNROLL for (int l = 0; l < 4; ++l) entries[l] =
+        simd::held(lines[l].template at<V>(i));
     SPARSEPATH_UNROLL for (int v = 0; v < kCount; ++v) {
       const V factor = adjust(simd::load<V>(&vectors(i, v)));
       SPARSEPATH_UNROLL for (int l = 0; l < 4; ++l) {
-        total[v][l] += (kSquares && v % 2 == 1 ? entries[l] * entries[l] : entries[l]) * factor;
+        total[v][l] +=
+            (kSquares && (kCount - v) % 2 == 1 ? entries[l] * entries[l] : entries[l]) * factor;
       }
     }
   };
@@ -98,38 +100,58 @@ void dots(const Lines& line, Index count, Index size, Panel<const double> vector
   }
 }
 
-// Entries i to i + kPacks vectors of the combinations. The first `stale` lanes are left alone.
-template <class V, int kPacks, bool kSquares, class Lines, class T>
-SPARSEPATH_INLINE void combine_strip(const Lines& line, Index count, Index i, Index stale,
-                                     Panel<const T> weights, Index m, Panel<T> out, Write write) {
+// kPacks vectors of the combinations, from entry i on. With kOverlap, none starts after
+// `latest`. The first `stale` lanes of a single vector are left alone.
+template <class V, int kPacks, bool kSquares, bool kOverlap = false, class Lines, class T>
+SPARSEPATH_INLINE void combine_strip(const Lines& line, Index count, Index i, Index latest,
+                                     Index stale, Panel<const T> weights, Index m, Panel<T> out,
+                                     Write write) {
   constexpr Index kLanes = simd::kWidth<V>;
   in_register_chunks(m, [&](Index first, auto width) __attribute__((always_inline)) {
     constexpr int kCount = decltype(width)::value;
+    const auto start = [&](int k) {
+      return kOverlap ? std::min(i + k * kLanes, latest) : i + k * kLanes;
+    };
     V total[kCount][kPacks] = {};
     for (Index l = 0; l < count; ++l) {
       const auto source = line(l);
       V entries[kPacks];
       SPARSEPATH_UNROLL for (int k = 0; k < kPacks; ++k) {
-        entries[k] = source.template at<V>(i + k * kLanes);
+        entries[k] = simd::held(source.template at<V>(start(k)));
       }
       SPARSEPATH_UNROLL for (int v = 0; v < kCount; ++v) {
         const T weight = weights(l, first + v);
         SPARSEPATH_UNROLL for (int k = 0; k < kPacks; ++k) {
-          total[v][k] += (kSquares && v % 2 == 1 ? entries[k] * entries[k] : entries[k]) * weight;
+          total[v][k] +=
+              (kSquares && (kCount - v) % 2 == 1 ? entries[k] * entries[k] : entries[k]) * weight;
         }
       }
     }
     SPARSEPATH_UNROLL for (int v = 0; v < kCount; ++v) {
       SPARSEPATH_UNROLL for (int k = 0; k < kPacks; ++k) {
-        T* to = &out(i + k * kLanes, first + v);
-        V value = write == Write::kAdd ? total[v][k] + simd::load<V>(to) : total[v][k];
+        const T* to = &out(start(k), first + v);
+        V& value = total[v][k];
+        if (write == Write::kAdd) value += simd::load<V>(to);
         if (kPacks == 1 && stale > 0) {
           value = simd::lane_numbers<V>() < static_cast<T>(stale) ? simd::load<V>(to) : value;
         }
-        simd::store(to, value);
       }
+      SPARSEPATH_UNROLL for (int k = 0; k < kPacks; ++k)
+          simd::store(&out(start(k), first + v), total[v][k]);
     }
   });
+}
+
+// The entries (none, or at least `fewest`) after which long lines all start a cache line. Cutting
+// there spares reading cache lines twice, and changes no sum.
+template <class Lines>
+Index unaligned_head(const Lines& line, Index count, Index size, Index fewest) {
+  if (count < 16 || size < 128) return 0;
+  const auto offset = [&](Index l) { return reinterpret_cast<std::uintptr_t>(line(l).data) % 64; };
+  if (offset(0) == 0 || offset(0) != offset(1)) return 0;
+  constexpr Index kSize = sizeof(*std::declval<Lines>()(0).data), kPerLine = 64 / kSize;
+  const Index head = kPerLine - static_cast<Index>(offset(0)) / kSize;
+  return head < fewest ? head + kPerLine : head;
 }
 
 }  // namespace detail
@@ -152,18 +174,25 @@ void combinations(const Lines& line, Index count, Index size, Panel<const T> wei
   constexpr Index kLanes = simd::kLanes<T>;
   if (size < kLanes) {
     for (Index i = 0; i < size; ++i) {
-      detail::combine_strip<simd::Pack<T, 1>, 1, kSquares>(line, count, i, 0, weights, m, out,
+      detail::combine_strip<simd::Pack<T, 1>, 1, kSquares>(line, count, i, i, 0, weights, m, out,
                                                            write);
     }
     return;
   }
   Index i = 0;
-  for (; i + 4 * kLanes <= size; i += 4 * kLanes) {
-    detail::combine_strip<V, 4, kSquares>(line, count, i, 0, weights, m, out, write);
-  }
-  for (; i < size; i += kLanes) {
-    const Index stale = std::max<Index>(0, i + kLanes - size);
-    detail::combine_strip<V, 1, kSquares>(line, count, i - stale, stale, weights, m, out, write);
+  for (const Index end : {detail::unaligned_head(line, count, size, kLanes), size}) {
+    const Index latest = end - kLanes;
+    for (; i + 4 * kLanes <= end; i += 4 * kLanes) {
+      detail::combine_strip<V, 4, kSquares>(line, count, i, latest, 0, weights, m, out, write);
+    }
+    if (i < latest) {
+      detail::combine_strip<V, 4, kSquares, true>(line, count, i, latest, 0, weights, m, out,
+                                                  write);
+    } else if (i < end) {
+      detail::combine_strip<V, 1, kSquares>(line, count, latest, latest, i - latest, weights, m,
+                                            out, write);
+    }
+    i = end;
   }
 }
 

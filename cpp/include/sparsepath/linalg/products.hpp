@@ -34,7 +34,7 @@ void sum_in_tiles(Index terms, Index term_runs, Index output_run, Block out, Scr
 
 inline constexpr Index kBundle = 64;
 inline constexpr Index kTaskEntries = Index{1} << 17;
-inline constexpr Index kSmallEntries = Index{1} << 15;  // not worth cutting at all
+inline constexpr Index kCachedEntries = Index{1} << 21;
 
 }  // namespace detail
 
@@ -67,16 +67,29 @@ void threaded_combinations(const Lines& line, const ConstBlock& weights, Block o
                            Runtime& runtime) {
   const Index m = weights.cols();
   // Few enough lines at once for the prefetcher to follow, unless arithmetic is the limit.
-  const bool small = weights.rows() * out.rows() <= detail::kSmallEntries;
-  const Index bundle = m > 4 || small ? detail::kBundle : 8;
+  const bool cached = weights.rows() * out.rows() <= detail::kCachedEntries;
+  const Index bundle = m > 4 || (cached && out.rows() <= 256) ? detail::kBundle
+                       : cached && out.rows() <= 1024         ? 32
+                                                              : 8;
+  // Short neighbouring lines share a page, so lines far apart make better streams.
+  const bool spread = bundle == 8 && 24 * m <= out.rows() && out.rows() <= 1024;
   detail::sum_in_tiles(
       weights.rows(), line_runs, entries_per_task, out, scratch, runtime,
       [&](Index first, Index size, Index first_line, Index count, Panel<double> to) {
-        for (Index k = 0; k < count; k += bundle) {
-          const Index start = first_line + k;
-          const Index lines = std::min(bundle, count - k);
+        const Index bundles = ceil_div(count, bundle), spacing = spread ? bundles : 1;
+        for (Index k = 0; k < bundles; ++k) {
+          const Index offset = spread ? k : k * bundle, start = first_line + offset;
+          const Index lines =
+              std::min(bundle, spread ? ceil_div(count - k, spacing) : count - offset);
           const Write write = k == 0 ? Write::kAssign : Write::kAdd;
-          const Panel<const double> factors = reading(weights).from(start, 0);
+          Panel<const double> factors = reading(weights).from(start, 0);
+          double gathered[8 * 4];
+          if (spread) {
+            for (Index v = 0; v < m; ++v) {
+              for (Index l = 0; l < lines; ++l) gathered[8 * v + l] = factors(l * spacing, v);
+            }
+            factors = {gathered, 8};
+          }
           // Many vectors read each strip several times, and X's stride may map it to one cache set.
           constexpr Index kLanes = simd::kLanes<double>, kStrip = 4 * kLanes;
           Index i = 0;
@@ -91,8 +104,8 @@ void threaded_combinations(const Lines& line, const ConstBlock& weights, Block o
             combinations<kSquares>(ColumnLines<double>{{strip, kStrip}}, lines, kStrip, factors, m,
                                    to.from(i, 0), write);
           }
-          combinations<kSquares>([&](Index l) { return line(start + l, first + i); }, lines,
-                                 size - i, factors, m, to.from(i, 0), write);
+          combinations<kSquares>([&](Index l) { return line(start + l * spacing, first + i); },
+                                 lines, size - i, factors, m, to.from(i, 0), write);
         }
       });
 }

@@ -70,6 +70,16 @@ SPARSEPATH_INLINE void store(T* to, V value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+// Keeps a loaded value in a register. GCC would load it again for each use, which is slow where
+// the data straddles cache lines, as NumPy's does.
+template <class V>
+SPARSEPATH_INLINE V held(V value) {
+#if defined(__AVX2__)
+  if constexpr (sizeof(V) == kBytes) __asm__("" : "+v"(value));
+#endif
+  return value;
+}
+
 template <class V>
 SPARSEPATH_INLINE V broadcast(Lane<V> value) {
   return value - V{};
@@ -83,16 +93,29 @@ SPARSEPATH_INLINE V lane_numbers() {
 
 template <class V>
 SPARSEPATH_INLINE V max(V a, V b) {
+#if defined(__AVX2__) && !defined(__AVX512BW__)
+  // Where GCC can share the comparison, it would spend a slower blend.
+  if constexpr (std::is_same_v<V, Pack<float>>) return _mm256_max_ps(a, b);
+  if constexpr (std::is_same_v<V, Pack<double>>) return _mm256_max_pd(a, b);
+#endif
   return a > b ? a : b;
 }
 template <class V>
 SPARSEPATH_INLINE V min(V a, V b) {
   return a < b ? a : b;
 }
+// The bits that make a magnitude: all but the sign, unless only positive values are to count.
+template <class V>
+SPARSEPATH_INLINE auto magnitude_bits(bool one_sided) {
+  return ~(decltype(V{} < V{}))(one_sided ? V{} : -V{});
+}
+template <class V, class Bits>
+SPARSEPATH_INLINE V masked(V a, Bits bits) {
+  return (V)((Bits)a & bits);
+}
 template <class V>
 SPARSEPATH_INLINE V abs(V a) {
-  using Bits = decltype(a < V{});
-  return (V)((Bits)a & ~(Bits)(-V{}));
+  return masked(a, magnitude_bits<V>(false));
 }
 
 template <class V, int... kSource>

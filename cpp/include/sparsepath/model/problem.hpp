@@ -229,7 +229,7 @@ class Problem {
 // data, a trial run with a budget finds out.
 template <class Solve>
 auto solve_compressed_if_long(Problem& problem, const Limits& limits, const Solve& solve) {
-  const Index break_even = problem.cols() / 6 + 4;
+  const Index break_even = problem.cols() / 6 + 16;
   const Index most = std::min(limits.n_nonzero_coefs.value_or(Thresholds::kNever),
                               limits.max_steps.value_or(Thresholds::kNever));
   if (problem.compressible() && most > break_even) {

@@ -4,6 +4,7 @@
 
 #include "sparsepath/solvers/look_ahead.hpp"
 #include "sparsepath/solvers/ols_scores.hpp"
+#include "sparsepath/solvers/omp_by_gram.hpp"
 
 namespace sparsepath {
 
@@ -48,6 +49,7 @@ auto pursue(Problem& problem, const Limits& limits, Rule rule, Recorder* recorde
 
 inline Fit omp(const Design& design, const ConstBlock& y, const Limits& limits, Runtime& runtime,
                const Model& model = {}, Rule rule = Rule::kOmp) {
+  if (Fit fit; detail::omp_by_gram(design, y, limits, runtime, model, rule, fit)) return fit;
   Problem problem(design, y, model, runtime);
   return solve_compressed_if_long(problem, limits, [&](const Limits& budget) {
     return detail::pursue(problem, budget, rule, nullptr, [](Pursuit& pursuit) {

@@ -62,13 +62,17 @@ class SignalCoder {
     return pursuit_.size() >= included && stops() ? -1 : column;
   }
 
-  // Returns false to decline the signal.
-  bool write(Fit& fit) {
+  const GramPursuit<T>& pursuit() const { return pursuit_; }
+
+  // Returns false to decline the signal. `polish` refines even a solution that is not delicate.
+  bool write(Fit& fit, bool polish = false) {
     if (!reason_) return false;
     const Index k = pursuit_.size();
-    if (measured_size_ != k) {
+    if (polish) {
+      measure(true);
+    } else if (measured_size_ != k) {
       const bool accurate = pursuit_.squared_radius() <= kTolerance * estimated_squares();
-      if (accurate && pursuit_.smallest_pivot() > kDelicatePivot) {
+      if (accurate && !delicate()) {
         pursuit_.solve(coefs_.data());
         residual_norm_ = std::sqrt(estimated_squares());
       } else {
@@ -77,17 +81,21 @@ class SignalCoder {
     }
     const Design& design = *signal_.design;
     const double negligible =
-        2 * std::max(exact_ ? noise_ : 0, pursuit_.radius()) / pursuit_.smallest_pivot();
-    fit.selected.assign(pursuit_.columns(), pursuit_.columns() + k);
-    fit.support = fit.selected;
+        2 * std::max(exact_ ? noise_ : 0, pursuit_.radius()) * pursuit_.amplification();
+    // Pivots can hide ill-conditioning, which the coefficients then show.
+    const double huge = 30 * signal_.scale.norm * pursuit_.amplification();
+    fit.selected.resize(k);
+    fit.support.resize(k);
     fit.coef.resize(k);
     double intercept = signal_.mean;
     for (Index i = 0; i < k; ++i) {
-      if (std::abs(coefs_[i]) <= negligible) return false;
+      if (std::abs(coefs_[i]) <= negligible || std::abs(coefs_[i]) > huge) return false;
+      fit.selected[i] = fit.support[i] = pursuit_.columns()[i];
       fit.coef[i] = coefs_[i] * (signal_.scale.unit * design.inverse_norms()[fit.support[i]]);
       intercept -= fit.coef[i] * design.moments().mean[fit.support[i]];
     }
-    fit.intercept.assign(1, intercept);
+    fit.intercept.resize(1);
+    fit.intercept[0] = intercept;
     fit.residual_norm = residual_norm_ * signal_.scale.unit;
     fit.stop_reason = *reason_;
     return true;
@@ -100,6 +108,7 @@ class SignalCoder {
   static constexpr double kDelicatePivot = kSingle ? 0.3 : 0.03;
   static constexpr double kSmallestPivot = kSingle ? 0.03 : 1e-3;
 
+  bool delicate() const { return pursuit_.amplification() * kDelicatePivot >= 1; }
   double estimated_squares() const {
     return std::pow(signal_.scale.norm, 2) - pursuit_.explained();
   }
@@ -132,7 +141,7 @@ class SignalCoder {
   }
 
   // The coefficients and the residual from the columns themselves, refined if that matters.
-  void measure() {
+  void measure(bool polish = false) {
     const Design& design = *signal_.design;
     const Index k = pursuit_.size(), n = design.rows();
     const Index* picked = pursuit_.columns();
@@ -143,24 +152,24 @@ class SignalCoder {
                                                           : &copies(0, l)};
     };
     pursuit_.solve(coefs_.data());
-    const double small = 1e3 * pursuit_.radius() / pursuit_.smallest_pivot();
-    const bool delicate = pursuit_.smallest_pivot() <= kDelicatePivot;
+    const double small = 1e3 * pursuit_.radius() * pursuit_.amplification();
+    const int usual_rounds = polish || delicate() ? 1 : 0;
     for (int round = 0;; ++round) {
       combinations(line, k, n, reading(coefs_), 1, writing(residual_));
       residual_ = Eigen::Map<const VectorXd>(signal_.y, n) - residual_;
       residual_norm_ = residual_.norm();
-      if (round >= (residual_norm_ < small ? (kSingle ? 2 : 1) : static_cast<int>(delicate))) break;
+      if (round >= (residual_norm_ < small ? (kSingle ? 2 : 1) : usual_rounds)) break;
       dots(line, k, n, reading(residual_), 1, writing(step_));
       pursuit_.solve_normal_equations(step_.data());
       coefs_.head(k) += step_.head(k);
     }
+    measured_size_ = k;
     double squared_size = std::pow(signal_.scale.raw_norm, 2);
     for (Index i = 0; i < k; ++i)
       squared_size += std::pow(coefs_[i] * design.magnification(picked[i]), 2);
     noise_ = data_noise(model_.response_epsilon, k, squared_size) +
              rounding_radius(n) * signal_.scale.norm;
     exact_ = residual_norm_ <= noise_;
-    measured_size_ = k;
   }
 
   const Model& model_;

@@ -1,0 +1,114 @@
+// OMP for one signal by the batch coder's Gram arithmetic. A step then costs one Gram column and
+// no other work on vectors of length n, which wins where X is small or most columns will be used.
+#pragma once
+
+#include <array>
+
+#include "sparsepath/design/gram.hpp"
+#include "sparsepath/solvers/batch/signal_coder.hpp"
+
+namespace sparsepath::detail {
+
+enum class GramUse : std::uint8_t { kNone, kColumns, kWhole };
+
+// The cheapest method, by measured costs in multiply-adds. It depends on shapes alone.
+inline GramUse plan_gram_use(const Design& design, const Limits& limits, const Model& model,
+                             Rule rule) {
+  const MatrixTraits& traits = design.matrix().traits();
+  if (traits.storage != Storage::kDense || traits.parts != 1 || model.loss != Loss::kSquared ||
+      model.positive || !model.groups.empty() || limits.max_steps || limits.t_max ||
+      design.rows() * design.cols() > (Index{1} << 22)) {
+    return GramUse::kNone;
+  }
+  const auto n = static_cast<double>(design.rows()), p = static_cast<double>(design.cols());
+  const double k =
+      std::min({n, p, static_cast<double>(limits.n_nonzero_coefs.value_or(Thresholds::kNever))});
+  const double sweep = n * p * (traits.epsilon > kEpsilon ? 1.2 : 1.9);
+  const double estimate = rule == Rule::kOls ? 2 * sweep : n * p / 2;
+  const double direct = 6 * n * p + k * (estimate + 50 * n + 15 * p + 12000 + k * (2.7 * n + k));
+  const double updates = k * (1.25 * p * k + (traits.row_major ? 35 : 20) * n);
+  const double by_columns = k * (sweep + (traits.row_major ? 35 : 20) * n) + updates;
+  // A rule that depends on the data may stop long before the whole matrix has paid.
+  const double whole = limits.max_residual_norm || limits.noise_std
+                           ? kInfinity
+                           : 1.2 * n * p * (p / 2 + 16) + updates;
+  if (direct <= std::min(by_columns, whole)) return GramUse::kNone;
+  return whole < by_columns ? GramUse::kWhole : GramUse::kColumns;
+}
+
+// Columns of U'U, padded as GramPursuit wants them.
+class GramColumns {
+ public:
+  GramColumns(const Design& design, GramUse use, Runtime& runtime)
+      : design_(design),
+        runtime_(runtime),
+        stride_(round_up(design.cols(), GramPursuit<double>::kStrip) + 8),
+        whole_(use == GramUse::kWhole),
+        entries_(stride_ * (whole_ ? design.cols() : kSpares + 1) + 2 * design.rows()) {
+    const Index p = design.cols();
+    if (whole_) fill_gram<double>(design, {}, {column(0), stride_}, runtime);
+    for (Index j = 0; j < (whole_ ? p : kSpares + 1); ++j)
+      std::fill(column(j) + p, column(j + 1), 0);
+    spares_.fill(-1);
+  }
+
+  // A sweep for two vectors costs little more than one, so each also serves the runner-up.
+  const double* get(Index j, const GramPursuit<double>& pursuit) {
+    if (whole_) return column(j);
+    for (Index slot = 0; slot < kSpares; ++slot) {
+      if (spares_[slot] == j) return column(slot + 1);
+    }
+    const Index slot = sweeps_++ % kSpares;
+    const Index next = spares_[slot] = pursuit.runner_up(spares_.data(), kSpares);
+    Eigen::Map<MatrixXd> vectors(entries_.data(), design_.rows(), next < 0 ? 1 : 2);
+    design_.read(0, j, vectors.col(0));
+    if (next >= 0) design_.read(0, next, vectors.col(1));
+    using Strided = Eigen::Map<MatrixXd, 0, Eigen::OuterStride<>>;
+    Strided products(column(0), design_.cols(), vectors.cols(), (slot + 1) * stride_);
+    design_.correlate(vectors, products, space_, runtime_);
+    return column(0);
+  }
+
+ private:
+  static constexpr Index kSpares = 4;
+
+  double* column(Index k) const { return entries_.data() + 2 * design_.rows() + k * stride_; }
+
+  const Design& design_;
+  Runtime& runtime_;
+  Index stride_, sweeps_ = 0;
+  bool whole_;
+  Buffer<double> entries_;  // two columns of U, then the Gram columns
+  std::array<Index, kSpares> spares_;
+  Design::Workspace space_;
+};
+
+// Returns false if this is not the way, or if rounding could have changed a decision.
+inline bool omp_by_gram(const Design& design, const ConstBlock& y, const Limits& limits,
+                        Runtime& runtime, const Model& model, Rule rule, Fit& fit) {
+  const GramUse use = plan_gram_use(design, limits, model, rule);
+  if (use == GramUse::kNone || y.cols() != 1 || y.rows() != design.rows()) return false;
+  const Index n = design.rows(), p = design.cols();
+  Buffer<double> gains;
+  GramPursuit<double>::pad_gains(design.gains(), model, gains);
+  VectorXd standard = y, correlations = VectorXd::Zero(round_up(p, GramPursuit<double>::kStrip));
+  StandardSignal<double> signal{
+      &design, nullptr, gains.data(), standard.data(), correlations.data(), {}, 0};
+  signal.scale = standardise(design, {standard.data(), n, 1}, &signal.mean);
+  Design::Workspace space;
+  design.correlate(standard, correlations.head(p), space, runtime);
+
+  GramColumns gram(design, use, runtime);
+  SignalCoder<double> coder(design, model, rule);
+  for (Index column = coder.start(signal, limits); column >= 0;) {
+    if (n * p > 65536) runtime.poll();
+    runtime.set_done(coder.pursuit().size());
+    column = coder.resume(gram.get(column, coder.pursuit()));
+  }
+  runtime.set_done(coder.pursuit().size());
+  fit.work = runtime.work;
+  return coder.write(fit, true) && std::isfinite(fit.intercept[0]) &&
+         std::all_of(fit.coef.begin(), fit.coef.end(), [](double b) { return std::isnormal(b); });
+}
+
+}  // namespace sparsepath::detail
