@@ -19,13 +19,14 @@ class HeldDesign {
     if (matrix_->traits().parts == 2) {
       options.sample_weight = options.sample_weight.transpose().replicate<2, 1>().reshaped().eval();
     }
-    return design_.emplace(*matrix_, std::move(options), runtime);
+    design_ = std::make_unique<Design>(*matrix_, std::move(options), runtime);
+    return *design_;
   }
 
  private:
   py::object source_;
   std::unique_ptr<Matrix> matrix_;
-  std::optional<Design> design_;
+  std::unique_ptr<Design> design_;
 };
 
 // One solver call. X is a HeldDesign, or a plain array that is prepared for this call alone.

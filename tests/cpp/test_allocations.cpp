@@ -51,9 +51,10 @@ TEST_CASE("no solver allocates at every step") {
   }
   SUBCASE("linearized_iss_path") {
     const auto solve = [&](auto limits) {
+      limits.t_max = 1e9;
       return linearized_iss_path(design, y, limits, options, runtime).path;
     };
-    CHECK(per_step(100, solve) < 0.25);
+    CHECK(per_step(400, solve) < 0.25);
   }
 }
 

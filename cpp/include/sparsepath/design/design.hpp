@@ -126,9 +126,9 @@ class Design {
     runtime.work.passes += 1;
   }
 
-  // Cache(design, runtime), built on first use and kept.
-  template <class Cache>
-  const Cache& cached(Runtime& runtime) const {
+  // Cache(design, runtime, others...), built on first use and kept.
+  template <class Cache, class... Others>
+  const Cache& cached(Runtime& runtime, const Others&... others) const {
     std::unique_lock<std::mutex> lock(mutex_, std::try_to_lock);
     while (!lock) {  // another thread is building; stay interruptible meanwhile
       runtime.poll();
@@ -138,7 +138,7 @@ class Design {
     for (const auto& [type, cache] : caches_) {
       if (type == typeid(Cache)) return *static_cast<const Cache*>(cache.get());
     }
-    const auto cache = std::make_shared<const Cache>(*this, runtime);
+    const auto cache = std::make_shared<const Cache>(*this, runtime, others...);
     caches_.emplace_back(typeid(Cache), cache);
     return *cache;
   }

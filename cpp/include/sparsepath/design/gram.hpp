@@ -6,9 +6,8 @@
 namespace sparsepath {
 
 // Writes (P U)'(P U) to `out` (p by p), where `project` applies the projection P to a block.
-template <class T>
-void fill_gram(const Design& design, const std::function<void(Block)>& project, Panel<T> out,
-               Runtime& runtime) {
+inline void fill_gram(const Design& design, const std::function<void(Block)>& project,
+                      Panel<double> out, Runtime& runtime) {
   constexpr Index kWidth = 32;
   struct Space {
     Scratch columns, products;
@@ -27,11 +26,11 @@ void fill_gram(const Design& design, const std::function<void(Block)>& project, 
     if (project) project(columns);
     design.correlate(columns, products.topRows(first + width), space.design, inner);
     for (Index k = 0; k < width; ++k) {
-      for (Index j = 0; j <= first + k; ++j) out(j, first + k) = static_cast<T>(products(j, k));
+      for (Index j = 0; j <= first + k; ++j) out(j, first + k) = products(j, k);
     }
     for (Index j = 0; j < first + width; ++j) {
       for (Index k = std::max<Index>(0, j - first); k < width; ++k) {
-        out(first + k, j) = static_cast<T>(products(j, k));
+        out(first + k, j) = products(j, k);
       }
     }
   };

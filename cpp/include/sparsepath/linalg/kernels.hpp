@@ -61,8 +61,8 @@ SPARSEPATH_INLINE void four_dots(const Line* lines, Index size, Panel<const doub
     SPARSEPATH_UNROLL for (int v = 0; v < kCount; ++v) {
       const V factor = adjust(simd::load<V>(&vectors(i, v)));
       SPARSEPATH_UNROLL for (int l = 0; l < 4; ++l) {
-        total[v][l] +=
-            (kSquares && (kCount - v) % 2 == 1 ? entries[l] * entries[l] : entries[l]) * factor;
+        const V term = kSquares && (kCount - v) % 2 == 1 ? entries[l] * entries[l] : entries[l];
+        total[v][l] = simd::multiply_add(term, factor, total[v][l]);
       }
     }
   };
@@ -120,10 +120,10 @@ SPARSEPATH_INLINE void combine_strip(const Lines& line, Index count, Index i, In
         entries[k] = simd::held(source.template at<V>(start(k)));
       }
       SPARSEPATH_UNROLL for (int v = 0; v < kCount; ++v) {
-        const T weight = weights(l, first + v);
+        const V weight = simd::broadcast<V>(weights(l, first + v));
         SPARSEPATH_UNROLL for (int k = 0; k < kPacks; ++k) {
-          total[v][k] +=
-              (kSquares && (kCount - v) % 2 == 1 ? entries[k] * entries[k] : entries[k]) * weight;
+          const V term = kSquares && (kCount - v) % 2 == 1 ? entries[k] * entries[k] : entries[k];
+          total[v][k] = simd::multiply_add(term, weight, total[v][k]);
         }
       }
     }
@@ -143,10 +143,10 @@ SPARSEPATH_INLINE void combine_strip(const Lines& line, Index count, Index i, In
 }
 
 // The entries (none, or at least `fewest`) after which long lines all start a cache line. Cutting
-// there spares reading cache lines twice, and changes no sum.
+// there spares reading cache lines twice, and changes no sum as long as every loop rounds alike.
 template <class Lines>
 Index unaligned_head(const Lines& line, Index count, Index size, Index fewest) {
-  if (count < 16 || size < 128) return 0;
+  if (!simd::kAlwaysFused || count < 16 || size < 128) return 0;
   const auto offset = [&](Index l) { return reinterpret_cast<std::uintptr_t>(line(l).data) % 64; };
   if (offset(0) == 0 || offset(0) != offset(1)) return 0;
   constexpr Index kSize = sizeof(*std::declval<Lines>()(0).data), kPerLine = 64 / kSize;

@@ -91,6 +91,24 @@ SPARSEPATH_INLINE V lane_numbers() {
   return numbers;
 }
 
+// a b + c. Left to itself, GCC fuses this in some loops and not in others.
+#if defined(__AVX2__) && defined(__FMA__)
+inline constexpr bool kAlwaysFused = true;
+#else
+inline constexpr bool kAlwaysFused = false;
+#endif
+template <class V>
+SPARSEPATH_INLINE V multiply_add(V a, V b, V c) {
+#if defined(__AVX512BW__)
+  if constexpr (std::is_same_v<V, Pack<float>>) return _mm512_fmadd_ps(a, b, c);
+  if constexpr (std::is_same_v<V, Pack<double>>) return _mm512_fmadd_pd(a, b, c);
+#elif defined(__AVX2__) && defined(__FMA__)
+  if constexpr (std::is_same_v<V, Pack<float>>) return _mm256_fmadd_ps(a, b, c);
+  if constexpr (std::is_same_v<V, Pack<double>>) return _mm256_fmadd_pd(a, b, c);
+#endif
+  return a * b + c;
+}
+
 template <class V>
 SPARSEPATH_INLINE V max(V a, V b) {
 #if defined(__AVX2__) && !defined(__AVX512BW__)

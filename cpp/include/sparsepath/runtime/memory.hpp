@@ -87,6 +87,51 @@ class Scratch {
   Buffer<double> buffer_;
 };
 
+// A matrix whose shape changes often: it takes the shape of what is assigned, and keeps its
+// storage.
+class Elastic : public Eigen::Map<MatrixXd> {
+  using View = Eigen::Map<MatrixXd>;
+
+ public:
+  Elastic() : View(nullptr, 0, 0) {}
+  Elastic(const Elastic& other) : Elastic() { assign(other); }
+  template <class Values>
+  Elastic(const Eigen::MatrixBase<Values>& values) : Elastic() {
+    assign(values);
+  }
+
+  Elastic& operator=(const Elastic& other) {
+    if (this != &other) assign(other);
+    return *this;
+  }
+  template <class Values>
+  Elastic& operator=(const Eigen::MatrixBase<Values>& values) {
+    assign(values);
+    return *this;
+  }
+
+  void swap(Elastic& other) noexcept {
+    const Index height = rows(), width = cols();
+    std::swap(buffer_, other.buffer_);
+    view(other.rows(), other.cols());
+    other.view(height, width);
+  }
+
+ private:
+  template <class Values>
+  void assign(const Eigen::MatrixBase<Values>& values) {
+    buffer_.reserve(std::max<Index>(1, values.size()));
+    view(values.rows(), values.cols());
+    View::operator=(values);
+  }
+  // Placement new is how Eigen's manual points a map elsewhere.
+  void view(Index height, Index width) {
+    new (static_cast<View*>(this)) View(buffer_.data(), height, width);
+  }
+
+  Buffer<double> buffer_;
+};
+
 // Enlarges a matrix that is used by its top left corner, keeping its entries.
 inline void grow(MatrixXd& matrix, Index rows, Index cols) {
   const auto enough = [](Index have, Index need) {

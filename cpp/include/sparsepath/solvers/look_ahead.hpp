@@ -14,7 +14,7 @@ class LookAhead {
       : problem_(problem), sweeper_(sweeper), pursuit_(pursuit), outputs_(problem.outputs()) {
     const Index n = problem.rows(), p = problem.cols();
     const bool pays = sweeper.selective() && pursuit.fit().plain() != nullptr && p >= 128 &&
-                      n * p >= (Index{1} << 19);
+                      n * p >= (Index{1} << (n >= 128 && sweeper.sketched() ? 17 : 19));
     // The estimates stay small beside X.
     deepest_ = pays ? std::clamp<Index>(std::min(n, p) / 32 / outputs_, 0, 31) : 0;
     if (problem.design().matrix().traits().storage == Storage::kSparse)

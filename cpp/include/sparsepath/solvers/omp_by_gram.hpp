@@ -46,7 +46,7 @@ class GramColumns {
         whole_(use == GramUse::kWhole),
         entries_(stride_ * (whole_ ? design.cols() : kSpares + 1) + 2 * design.rows()) {
     const Index p = design.cols();
-    if (whole_) fill_gram<double>(design, {}, {column(0), stride_}, runtime);
+    if (whole_) fill_gram(design, {}, {column(0), stride_}, runtime);
     for (Index j = 0; j < (whole_ ? p : kSpares + 1); ++j)
       std::fill(column(j) + p, column(j + 1), 0);
     spares_.fill(-1);
@@ -92,9 +92,8 @@ inline bool omp_by_gram(const Design& design, const ConstBlock& y, const Limits&
   Buffer<double> gains;
   GramPursuit<double>::pad_gains(design.gains(), model, gains);
   VectorXd standard = y, correlations = VectorXd::Zero(round_up(p, GramPursuit<double>::kStrip));
-  StandardSignal<double> signal{
-      &design, nullptr, gains.data(), standard.data(), correlations.data(), {}, 0};
-  signal.scale = standardise(design, {standard.data(), n, 1}, &signal.mean);
+  const auto signal =
+      standard_signal(design, nullptr, gains.data(), standard.data(), correlations.data());
   Design::Workspace space;
   design.correlate(standard, correlations.head(p), space, runtime);
 

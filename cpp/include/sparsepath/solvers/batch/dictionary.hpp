@@ -65,12 +65,26 @@ class PaddedGram {
  public:
   static constexpr Index kMostColumns = 6144;  // 300 MB in double
 
-  PaddedGram(const Design& design, Runtime& runtime)
-      : stride_(round_up(design.cols(), GramPursuit<T>::kStrip) + simd::kLanes<T>),
-        entries_(stride_ * design.cols()) {
-    const Index p = design.cols();
-    fill_gram<T>(design, {}, {entries_.data(), stride_}, runtime);
-    for (Index j = 0; j < p; ++j) std::fill_n(&entries_[j * stride_ + p], stride_ - p, T{0});
+  PaddedGram(const Design& design, Runtime& runtime, const Dictionary<T>& dictionary)
+      : stride_(dictionary.stride()), entries_(stride_ * design.cols()) {
+    const Index n = design.rows(), p = design.cols();
+    if constexpr (std::is_same_v<T, double>) {
+      // Computing one triangle pays only where the sums cost more than mirroring them.
+      if (n > 96) {
+        fill_gram(design, {}, {entries_.data(), stride_}, runtime);
+        for (Index j = 0; j < p; ++j) std::fill_n(&entries_[j * stride_ + p], stride_ - p, T{0});
+        return;
+      }
+    }
+    constexpr Index kWidth = 32;
+    std::vector<Buffer<T>> scratch(runtime.threads());
+    runtime.for_each(ceil_div(p, kWidth), static_cast<double>(n * p) * static_cast<double>(p) / 8,
+                     [&](Index task, int worker) {
+                       const Index first = task * kWidth;
+                       const Eigen::Map<const MatrixXd> columns(dictionary.columns() + first * n, n,
+                                                                std::min(kWidth, p - first));
+                       dictionary.correlate(columns, &entries_[first * stride_], scratch[worker]);
+                     });
   }
 
   const T* column(Index j) const { return entries_.data() + j * stride_; }

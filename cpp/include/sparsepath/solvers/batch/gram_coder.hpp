@@ -13,7 +13,7 @@ class GramCoder final : public BlockCoder {
   GramCoder(const BatchRequest& batch, Runtime& runtime)
       : batch_(batch),
         dictionary_(batch.design.cached<Dictionary<T>>(runtime)),
-        gram_(batch.design.cached<PaddedGram<T>>(runtime)),
+        gram_(batch.design.cached<PaddedGram<T>>(runtime, dictionary_)),
         coder_(batch.design, batch.model, batch.rule) {
     GramPursuit<T>::pad_gains(batch.design.gains(), batch.model, gains_);
   }
@@ -28,14 +28,8 @@ class GramCoder final : public BlockCoder {
     T* correlations = correlations_.reserve(stride * m);
     signals_.resize(m);
     for (Index k = 0; k < m; ++k) {
-      signals_[k] = {&batch_.design,
-                     dictionary_.columns(),
-                     gains_.data(),
-                     &standard(0, k),
-                     correlations + k * stride,
-                     {},
-                     0};
-      signals_[k].scale = standardise(batch_.design, {&standard(0, k), n, 1}, &signals_[k].mean);
+      signals_[k] = standard_signal(batch_.design, dictionary_.columns(), gains_.data(),
+                                    &standard(0, k), correlations + k * stride);
     }
     dictionary_.correlate(standard, correlations, rounded_);
   }
@@ -47,12 +41,18 @@ class GramCoder final : public BlockCoder {
   }
 
  private:
-  // Where float fails more than once in a block, a second Gram matrix beats the direct solver.
+  // Where float fails often, a second Gram matrix beats the direct solver, of which it costs about
+  // 2p steps. Each block judges by its own failures, so that threads do not matter.
   bool retry_in_double(Index k, Fit& fit) {
     if constexpr (std::is_same_v<T, float>) {
-      if (++declined_ < 2) return false;
+      const Design& design = batch_.design;
+      const Index steps = batch_.limits.typical_steps(std::min(design.rows(), design.cols()));
+      const Index steps_per_failure =
+          std::max<Index>(1, steps * batch_.signals.count / length(signals_));
+      const Index enough = 2 + 2 * design.cols() / steps_per_failure;
+      if (++declined_ < enough) return false;
       if (!precise_) precise_ = std::make_unique<GramCoder<double>>(batch_, *runtime_);
-      if (declined_ == 2) precise_->load(*block_, *runtime_);
+      if (declined_ == enough) precise_->load(*block_, *runtime_);
       return precise_->write(k, fit);
     }
     return false;

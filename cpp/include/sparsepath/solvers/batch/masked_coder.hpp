@@ -38,18 +38,11 @@ class MaskedCoder final : public BlockCoder {
     running_.clear();
     for (Index k = 0; k < m; ++k) {
       Lane& lane = lanes_[k];
-      if (!observe(lane, block.mask.col(k), products + 2 * k * stride_, runtime)) {
+      if (!observe(lane, block.mask.col(k), products + 2 * k * stride_, runtime))
         lane.design.reset();
-        continue;
-      }
-      lane.signal = {&*lane.design,
-                     nullptr,
-                     lane.gains.data(),
-                     &standard(0, k),
-                     correlations + k * stride_,
-                     {},
-                     0};
-      lane.signal.scale = standardise(*lane.design, {&standard(0, k), n, 1}, &lane.signal.mean);
+      if (!lane.design) continue;
+      lane.signal = standard_signal(*lane.design, nullptr, lane.gains.data(), &standard(0, k),
+                                    correlations + k * stride_);
       running_.push_back(k);
     }
     dictionary_.correlate(standard, correlations, rounded_);
@@ -114,7 +107,7 @@ class MaskedCoder final : public BlockCoder {
     for (Index place = 0; place < length(running_); ++place) {
       const Index k = running_[place], column = step(k, place);
       if (column < 0) continue;
-      lanes_[k].design->read(0, column, vectors.col(kept));
+      lanes_[k].signal.design->read(0, column, vectors.col(kept));
       running_[kept++] = k;
     }
     running_.resize(kept);

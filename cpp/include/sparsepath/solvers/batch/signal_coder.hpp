@@ -22,6 +22,15 @@ struct StandardSignal {
   double mean;
 };
 
+// Standardises a real y in place. Its correlations are left for the caller to fill in.
+template <class T>
+StandardSignal<T> standard_signal(const Design& design, const double* columns, const T* gains,
+                                  double* y, T* correlations) {
+  double means[2];
+  const ResponseScale scale = standardise(design, {y, design.rows(), 1}, means);
+  return {&design, columns, gains, y, correlations, scale, means[0]};
+}
+
 template <class T>
 class SignalCoder {
  public:
@@ -67,6 +76,7 @@ class SignalCoder {
   // Returns false to decline the signal. `polish` refines even a solution that is not delicate.
   bool write(Fit& fit, bool polish = false) {
     if (!reason_) return false;
+    fit.stop_reason = *reason_;
     const Index k = pursuit_.size();
     if (polish) {
       measure(true);
@@ -97,7 +107,6 @@ class SignalCoder {
     fit.intercept.resize(1);
     fit.intercept[0] = intercept;
     fit.residual_norm = residual_norm_ * signal_.scale.unit;
-    fit.stop_reason = *reason_;
     return true;
   }
 

@@ -29,7 +29,7 @@ class Dynamics {
 
  protected:
   // The coefficients of U for these rows of x or of its integral; chosen_ gets their columns.
-  Eigen::Map<MatrixXd> unit_coefs(const Indices& rows, const MatrixXd& values, double factor = 1) {
+  Eigen::Map<MatrixXd> unit_coefs(const Indices& rows, const Elastic& values, double factor = 1) {
     chosen_.clear();
     auto coefs = coefs_.matrix(length(rows), values.cols());
     for (const Index row : rows) {
@@ -64,7 +64,7 @@ class GramDynamics final : public Dynamics {
 
   const Indices& slot_rows() const { return slot_rows_; }  // the ever active rows, as they came
   Index slot_of(Index row) const { return slots_[row]; }
-  const VectorXd& targets() const { return targets_; }
+  Eigen::Map<const VectorXd> targets() const { return {targets_.data(), length(targets_)}; }
   const double* gram_column(Index row) const { return &gram_(0, slots_[row]); }
 
   void rewatch(const Indices& stayed) override {
@@ -81,10 +81,11 @@ class GramDynamics final : public Dynamics {
     }
     slots_.resize(kept);
     slots_.resize(rows, -1);
-    targets_.conservativeResize(rows);
+    targets_.resize(rows);
     chosen_.assign(columns_.begin() + kept, columns_.end());
-    problem_.correlate(chosen_, problem_.y(), targets_.tail(rows - kept));
-    targets_.tail(rows - kept).array() *= problem_.gains()(chosen_).array();
+    problem_.correlate(chosen_, problem_.y(),
+                       Eigen::Map<VectorXd>(targets_.data() + kept, rows - kept));
+    for (Index row = kept; row < rows; ++row) targets_[row] *= problem_.gains()[columns_[row]];
     if (rows > kept) fill_gram(kept, 0);
     renew(0, true);
     anchor_x_ = state_.x;
@@ -119,7 +120,7 @@ class GramDynamics final : public Dynamics {
       lines_[k] = gram_column(active[k]);
     }
     previous_g_.swap(state_.g);
-    state_.g = targets_;
+    state_.g = targets();
     combinations([&](Index l) { return PlainLine<double>{lines_[l]}; }, weights.size(),
                  state_.rows(), reading(weights), 1, writing(state_.g), Write::kAdd);
     // |r|^2 falls by (x - x_before)'(g + g_before), with no cancellation against |y|^2.
@@ -144,7 +145,7 @@ class GramDynamics final : public Dynamics {
 
   double residual_norm(double of_interest) override {
     const double total = problem_.y().squaredNorm();
-    const double squared = total - state_.x.col(0).dot(targets_ + state_.g.col(0));
+    const double squared = total - state_.x.col(0).dot(targets() + state_.g.col(0));
     if (squared > std::min(1e-5 * total, of_interest * of_interest + 1e-12 * total)) {
       return std::sqrt(squared);
     }
@@ -185,10 +186,10 @@ class GramDynamics final : public Dynamics {
     }
   }
 
-  MatrixXd gram_;     // watched rows by slots
-  VectorXd targets_;  // c
+  MatrixXd gram_;                // watched rows by slots
+  std::vector<double> targets_;  // c
   Indices slots_, slot_rows_;
-  MatrixXd anchor_x_, anchor_g_, previous_x_, previous_g_;
+  Elastic anchor_x_, anchor_g_, previous_x_, previous_g_;
   std::vector<const double*> lines_;
   Scratch weights_, vectors_;
 };

@@ -28,7 +28,7 @@ class FlowPiece {
   // Returns how long the piece is valid: `wanted`, or for ever. Short pieces need fewer directions.
   double start(const BregmanState& state, const std::function<const double*(Index)>& gram,
                double wanted) {
-    origin_.active.reserve(state.rows());
+    origin_.active.reserve(state.active.capacity());
     origin_ = state;
     const Indices& active = origin_.active;
     const Index rows = state.rows(), k = length(active);
@@ -53,7 +53,8 @@ class FlowPiece {
     }
     effects *= state.kappa;
     loads = -effects;
-    is_active_.assign(rows, 0);
+    is_active_.clear();
+    is_active_.resize(rows);
     for (Index a = 0; a < k; ++a) {
       loads.row(active[a]) = shapes.row(a);
       is_active_[active[a]] = 1;

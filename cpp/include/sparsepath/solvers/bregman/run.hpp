@@ -117,16 +117,16 @@ class BregmanRun {
       if (!grouping.trivial()) state.block_starts.push_back(length(columns_));
     }
     const Index kept = length(stayed_), rows = length(columns_), m = problem_.outputs();
-    for (MatrixXd* values : {&state.z, &state.x, &state.g, &state.integral}) {
-      MatrixXd moved = MatrixXd::Zero(rows, m);
-      moved.topRows(kept) = (*values)(stayed_, Eigen::all);
-      values->swap(moved);
+    for (Elastic* values : {&state.z, &state.x, &state.g, &state.integral}) {
+      moved_ = MatrixXd::Zero(rows, m);
+      for (Index row = 0; row < kept; ++row) moved_.row(row) = values->row(stayed_[row]);
+      values->swap(moved_);
     }
     for (Index& row : state.active) {
       row = std::lower_bound(stayed_.begin(), stayed_.end(), row) - stayed_.begin();
     }
-    const Indices newcomers(columns_.begin() + kept, columns_.end());
-    problem_.correlate(newcomers, line_.leftCols(m), state.z.bottomRows(rows - kept));
+    newcomers_.assign(columns_.begin() + kept, columns_.end());
+    problem_.correlate(newcomers_, line_.leftCols(m), state.z.bottomRows(rows - kept));
     for (Index row = kept; row < rows; ++row) state.z.row(row) *= problem_.gains()[columns_[row]];
     dynamics_->rewatch(stayed_);
   }
@@ -281,7 +281,8 @@ class BregmanRun {
   NoiseRule noise_rule_;
   Recorder recorder_, mean_recorder_;
   MatrixXd line_;
-  Indices columns_, row_units_, stayed_units_, stayed_, live_;
+  Indices columns_, row_units_, stayed_units_, stayed_, newcomers_, live_;
+  Elastic moved_;
   std::unique_ptr<Dynamics> dynamics_;
   GramDynamics* gram_ = nullptr;
   double first_entry_ = 0, zero_level_ = 0;

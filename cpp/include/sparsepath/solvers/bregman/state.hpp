@@ -8,8 +8,8 @@
 namespace sparsepath {
 
 struct BregmanState {
-  MatrixXd z, x, g;
-  MatrixXd integral;     // of x over time
+  Elastic z, x, g;
+  Elastic integral;      // of x over time
   Indices block_starts;  // groups of rows that shrink together, then the row count; empty if none
   Indices active;        // the rows in which x is not zero
   double kappa = 1;
