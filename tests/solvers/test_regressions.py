@@ -1,4 +1,7 @@
-"""Faults that the randomised run found, each in its smallest form."""
+"""Faults that randomised runs and benchmarks found, each in its smallest form."""
+
+import importlib.util
+from importlib.metadata import distribution
 
 import numpy as np
 import pytest
@@ -117,3 +120,33 @@ def test_a_flow_that_has_converged_does_not_drift_on_rounding(t_max):
 
 def test_the_default_horizon_allows_for_a_long_step():
     assert sparsepath.lb_path(*regression(), kappa=1e-3)[-1].coef.any()
+
+
+@pytest.mark.parametrize("solver", [sparsepath.iss_path, sparsepath.lasso_path])
+def test_columns_centred_in_float32_end_the_path_promptly(solver):
+    """Their rounding correlates with y's mean, and each column used to be tried in turn."""
+    if importlib.util.find_spec("ISLP") is None:
+        pytest.skip("needs data: pip install --no-deps islp")
+    genes = distribution("islp").locate_file("ISLP/data/Khan_xtrain.csv")
+    X = np.loadtxt(genes, delimiter=",", skiprows=1)
+    X = (X - X.mean(axis=0)).astype(np.float32)
+    y = X[:, :10].sum(axis=1) + np.random.default_rng(7).standard_normal(63, np.float32)
+    path = solver(X, y)
+    assert len(path[-1].support) == 62
+    assert path.work.passes < 15
+    assert certify(X, y, path) < 1e-4
+
+
+def test_near_ties_in_a_float32_batch_are_settled_in_double():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((300, 200)).astype(np.float32)
+    X /= np.linalg.norm(X, axis=0)
+    Y = X[:, [5]] + X[:, [2]] * (1 + np.linspace(-2e-6, 2e-6, 200, dtype=np.float32))
+    Y += X[:, [9]] * 4
+    exact = X.astype(float) / np.linalg.norm(X.astype(float), axis=0)
+    residual = Y - exact[:, [9]] * (exact[:, 9] @ Y)
+    gap = (exact[:, 5] - exact[:, 2]) @ residual
+    Y -= (np.median(gap) / ((exact[:, 5] - exact[:, 2]) @ X[:, 5])).astype(np.float32) * X[:, [5]]
+    picks = [fit.selected[1] for fit in sparsepath.omp(X, Y, n_nonzero_coefs=2)]
+    assert picks == [reference.omp(X, y, 2).selected[1] for y in Y.T]
+    assert set(picks) == {2, 5}

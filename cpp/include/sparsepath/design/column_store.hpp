@@ -67,6 +67,7 @@ class DenseColumnStore final : public ColumnStore {
   void fetch(const Index* columns, Index count) {
     ++clock_;
     largest_request_ = std::max(largest_request_, count);
+    make_room(lines_, count);
     lines_.resize(count);
     missing_.clear();
     for (Index k = 0; k < count; ++k) {

@@ -14,6 +14,9 @@ class SignConstrainedFit {
   LeastSquares& passive() { return fit_; }
   double sign(Index position) const { return members_[position].sign; }
 
+  // A correlation below this is rounding. One that belongs to a dependent column shows as much.
+  double floor() const { return std::max(fit_.floor(), 2 * dependent_pull_); }
+
   // Adds a column to E, at zero.
   void offer(Index column, double sign) {
     const auto at = std::lower_bound(resting_.begin(), resting_.end(), column);
@@ -33,6 +36,7 @@ class SignConstrainedFit {
   // Returns whether the passive set changed.
   bool solve() {
     for (Rest& rest : rests_) rest.refused = false;
+    dependent_pull_ = 0;
     bool changed = restore_feasibility();
     // In exact arithmetic no passive set comes twice; the cap is against cycles of rounding.
     for (Index rounds = 8 * (fit_.size() + length(resting_)) + 32; rounds > 0; --rounds) {
@@ -44,6 +48,9 @@ class SignConstrainedFit {
         members_.push_back({rests_[best].sign, 0, true});
         erase_resting(best);
         restore_feasibility();
+        dependent_pull_ = 0;
+      } else {
+        dependent_pull_ = std::max(dependent_pull_, rests_[best].pull);
       }
       const auto back = std::lower_bound(resting_.begin(), resting_.end(), column);
       const bool refused = back != resting_.end() && *back == column;
@@ -137,6 +144,7 @@ class SignConstrainedFit {
   Indices resting_;              // sorted
   std::vector<Rest> rests_;
   Scratch scratch_;
+  double dependent_pull_ = 0;
 };
 
 }  // namespace sparsepath

@@ -38,6 +38,12 @@ inline void require(bool holds, const char* message) {
   if (!holds) throw std::invalid_argument(message);
 }
 
+// For a vector that is refilled from empty, which would otherwise grow by no more than it needs.
+template <class T>
+void make_room(std::vector<T>& values, std::size_t size) {
+  if (size > values.capacity()) values.reserve(2 * size);
+}
+
 // Uninitialised, cache-line aligned storage.
 template <class T>
 class Buffer {

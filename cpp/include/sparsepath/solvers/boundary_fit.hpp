@@ -30,7 +30,7 @@ class BoundaryFit {
   double time_to_arrival(double limit = kInfinity) {
     problem_.runtime().poll();
     moving_ = !fit().exact_fit();
-    return moving_ ? screen_.time_to_arrival(fit().residual(), fit().floor(), limit) : limit;
+    return moving_ ? screen_.time_to_arrival(fit().residual(), fit_.floor(), limit) : limit;
   }
 
   // Moves the dual on, and adds the arrivals to E.

@@ -106,7 +106,10 @@ inline bool omp_by_gram(const Design& design, const ConstBlock& y, const Limits&
   }
   runtime.set_done(coder.pursuit().size());
   fit.work = runtime.work;
-  return coder.write(fit, true) && std::isfinite(fit.intercept[0]) &&
+  // Data in single precision does not hold the digits that polishing would add.
+  const bool polish =
+      std::min(design.matrix().traits().epsilon, model.response_epsilon) <= kEpsilon;
+  return coder.write(fit, polish) && std::isfinite(fit.intercept[0]) &&
          std::all_of(fit.coef.begin(), fit.coef.end(), [](double b) { return std::isnormal(b); });
 }
 

@@ -57,8 +57,10 @@ class SignalCoder {
     const auto pick = pursuit_.pick(gram_column);
     const Index included = length(model_.include);
     const bool forced = pursuit_.size() < included;
-    if (!forced && (!pick.clear || below_noise(pick.column))) return -1;
-    const Index column = forced ? model_.include[pursuit_.size()] : pick.column;
+    const Index column = forced       ? model_.include[pursuit_.size()]
+                         : pick.clear ? pick.column
+                                      : settle(pick.column);
+    if (!forced && (column < 0 || below_noise(column))) return -1;
     const double squared_pivot =
         pursuit_.squared_pivot(column, signal_.design->gains()[column] > 0 ? 1 : 0);
     if (squared_pivot < kSmallestPivot * kSmallestPivot || pursuit_.size() + 1 >= coefs_.size())
@@ -137,6 +139,33 @@ class SignalCoder {
     if (pursuit_.size() >= limits_.nonzeros) reason_ = StopReason::kNonzeroCoefs;
     if (reached) reason_ = StopReason::kMaxResidualNorm;
     return reason_.has_value();
+  }
+
+  // Decides among the columns that float cannot tell from `leader`, by their correlations in double
+  // with the refined residual. Returns -1 if they are too many, or still too close.
+  Index settle(Index leader) {
+    if (!kSingle || ols_ || delicate()) return -1;
+    const Design& design = *signal_.design;
+    const double radius = pursuit_.radius();
+    const double least = pursuit_.score(leader) - radius * signal_.gains[leader];
+    if (!(least > 2 * radius * signal_.gains[leader])) return -1;
+    measure(true);
+    if (exact_) return -1;
+    Index best = -1, contenders = 0;
+    double sure = 0, rival = 0, best_at_most = 0;
+    for (Index j = 0; j < design.cols(); ++j) {
+      if (pursuit_.score(j) + radius * signal_.gains[j] < least) continue;
+      if (++contenders > 16) return -1;
+      auto column = copies_.vector(design.rows());
+      design.read(0, j, column);
+      // One refinement leaves the square of the relative error, which is far below this.
+      const double exact = std::abs(column.dot(residual_)), doubt = radius / 100;
+      const double at_most = design.gains()[j] * (exact + doubt);
+      rival = std::max(rival, std::min(at_most, best_at_most));
+      if (at_most > best_at_most)
+        best = j, best_at_most = at_most, sure = design.gains()[j] * (exact - doubt);
+    }
+    return sure > rival ? best : -1;
   }
 
   // True also where it is too close to call, which then leaves no reason.

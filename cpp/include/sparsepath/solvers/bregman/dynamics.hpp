@@ -170,6 +170,7 @@ class GramDynamics final : public Dynamics {
   // The Gram entries from this row and this slot on.
   void fill_gram(Index first_row, Index first_slot) {
     if (first_slot == length(slot_rows_)) return;
+    make_room(chosen_, columns_.size());
     chosen_.assign(columns_.begin() + first_row, columns_.end());
     const Index width = std::clamp<Index>((Index{1} << 16) / problem_.rows(), 1, 16);
     for (Index slot = first_slot; slot < length(slot_rows_); slot += width) {

@@ -53,8 +53,8 @@ class FlowPiece {
     }
     effects *= state.kappa;
     loads = -effects;
-    is_active_.clear();
-    is_active_.resize(rows);
+    make_room(is_active_, rows);
+    is_active_.assign(rows, 0);
     for (Index a = 0; a < k; ++a) {
       loads.row(active[a]) = shapes.row(a);
       is_active_[active[a]] = 1;
