@@ -36,6 +36,8 @@ FINDINGS = {
     "the_last_positive_lasso_point_is_not_negative": 97448,
     "a_coefficient_lost_in_float32_leaves_the_support": 19792,
     "a_complex_column_enters_whole_or_not_at_all": 15804,
+    "near_copies_within_groups_raise_no_false_alarm": 413761,
+    "an_offset_operator_breaks_many_ties_by_index": 519913,
 }
 
 

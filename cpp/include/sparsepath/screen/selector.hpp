@@ -91,8 +91,10 @@ class Selector {
         candidates = rescore(candidates, fit.residual());
       } else if (candidates.units == nullptr) {
         auto exact = rows_.matrix(problem_.cols(), problem_.outputs());
-        sweeper_.sweep_exactly(fit.residual(), exact);
-        candidates = everyone(exact, 0);
+        const double radius = sweeper_.sweep_exactly(fit.residual(), exact);
+        candidates = everyone(exact, radius * fit.residual().norm());
+        if (candidates.radius > status.rounding)
+          candidates = rescore_lowest(candidates, status, fit.residual());
       } else {
         return {};
       }
@@ -124,6 +126,21 @@ class Selector {
     scan::collect(candidates.count, std::max(sure, std::numeric_limits<double>::min()),
                   upper_scores(candidates, status.rounding, status.floor), contenders_, most);
     return sure;
+  }
+
+  // Centring after a product, as sparse matrices and operators need, blurs even a full sweep. Ties
+  // go to the lowest unit, so the lowest contenders are scored exactly, beside the leader.
+  Candidates rescore_lowest(Candidates candidates, const Refit::Status& status,
+                            const MatrixXd& residual) {
+    const double radius = std::exchange(candidates.radius, 0);
+    find_contenders(candidates, status, 0);
+    if (contenders_.empty()) return candidates;
+    const Index leader = contenders_[0], most = sweeper_.most_to_rescore();
+    candidates.radius = radius;
+    find_contenders(candidates, status, most);
+    contenders_.resize(std::min(length(contenders_), most));
+    if (contenders_.back() < leader) contenders_.push_back(leader);
+    return rescore(candidates, residual);
   }
 
   Candidates rescore(const Candidates& candidates, const MatrixXd& residual) {

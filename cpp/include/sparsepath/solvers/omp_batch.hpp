@@ -36,6 +36,9 @@ class BatchPlan {
   }
 
   std::unique_ptr<BlockCoder> make_coder(Runtime& runtime) const {
+    // The error of long sums in float would leave too many choices in doubt.
+    if (method_ == kGram && batch_.design.rows() > 1024)
+      return std::make_unique<GramCoder<double>>(batch_, runtime);
     if (method_ == kGram) return std::make_unique<GramCoder<T>>(batch_, runtime);
     if (method_ == kMasked) return std::make_unique<MaskedCoder<T>>(batch_, runtime);
     if (method_ == kLockstep) return std::make_unique<LockstepCoder>(batch_);

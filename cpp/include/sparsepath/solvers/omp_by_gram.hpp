@@ -25,7 +25,8 @@ inline GramUse plan_gram_use(const Design& design, const Limits& limits, const M
       std::min({n, p, static_cast<double>(limits.n_nonzero_coefs.value_or(Thresholds::kNever))});
   const double sweep = n * p * (traits.epsilon > kEpsilon ? 1.2 : 1.9);
   const double estimate = rule == Rule::kOls ? 2 * sweep : n * p / 2;
-  const double direct = 6 * n * p + k * (estimate + 50 * n + 15 * p + 12000 + k * (2.7 * n + k));
+  const double direct = 6 * n * p + k * (estimate + (traits.row_major ? 75 : 50) * n + 15 * p +
+                                         12000 + k * (2.7 * n + k));
   const double updates = k * (1.25 * p * k + (traits.row_major ? 35 : 20) * n);
   const double by_columns = k * (sweep + (traits.row_major ? 35 : 20) * n) + updates;
   // A rule that depends on the data may stop long before the whole matrix has paid.

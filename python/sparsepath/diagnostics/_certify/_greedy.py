@@ -37,7 +37,11 @@ def check_omp(
     units = matrix.columns(order)
     basis, pivots = orthonormalise(units, matrix.rounding)
     if not problem.positive:
-        yield "selected columns", np.add.reduceat(pivots, sizes[:-1]) == 0
+        adds_nothing = np.add.reduceat(pivots, sizes[:-1]) == 0
+        if adds_nothing.any():  # near copies that the solver passed over may have filled the space
+            distinct = orthonormalise(units, max(matrix.rounding, EPSILON**0.5))[1]
+            adds_nothing &= np.add.reduceat(distinct, sizes[:-1]) == 0
+        yield "selected columns", adds_nothing
     fitted = points.fitted
     magnitude = points.magnitude
     if not whole_path and len(picks):

@@ -141,29 +141,32 @@ class SignalCoder {
     return reason_.has_value();
   }
 
-  // Decides among the columns that float cannot tell from `leader`, by their correlations in double
-  // with the refined residual. Returns -1 if they are too many, or still too close.
+  // Decides among the columns that cannot be told from `leader`, by their correlations in double
+  // with the refined residual. Returns -1 if they are too many, or neither apart nor plainly tied.
   Index settle(Index leader) {
-    if (!kSingle || ols_ || delicate()) return -1;
+    if (ols_ || delicate()) return -1;
     const Design& design = *signal_.design;
     const double radius = pursuit_.radius();
     const double least = pursuit_.score(leader) - radius * signal_.gains[leader];
     if (!(least > 2 * radius * signal_.gains[leader])) return -1;
     measure(true);
     if (exact_) return -1;
+    // One refinement leaves the square of float's relative error, which is far below this doubt.
+    const double doubt = kSingle ? radius / 100 : radius;
+    const double tie = rounding_radius(design.rows()) * signal_.scale.norm / 4;
     Index best = -1, contenders = 0;
-    double sure = 0, rival = 0, best_at_most = 0;
+    double best_score = 0, sure = 0, rival = 0, best_at_most = 0;
     for (Index j = 0; j < design.cols(); ++j) {
       if (pursuit_.score(j) + radius * signal_.gains[j] < least) continue;
       if (++contenders > 16) return -1;
       auto column = copies_.vector(design.rows());
       design.read(0, j, column);
-      // One refinement leaves the square of the relative error, which is far below this.
-      const double exact = std::abs(column.dot(residual_)), doubt = radius / 100;
-      const double at_most = design.gains()[j] * (exact + doubt);
+      const double gain = design.gains()[j], score = gain * std::abs(column.dot(residual_));
+      if (std::abs(score - best_score) <= gain * tie) continue;
+      const double at_most = score + gain * doubt;
       rival = std::max(rival, std::min(at_most, best_at_most));
       if (at_most > best_at_most)
-        best = j, best_at_most = at_most, sure = design.gains()[j] * (exact - doubt);
+        best = j, best_score = score, best_at_most = at_most, sure = score - gain * doubt;
     }
     return sure > rival ? best : -1;
   }
