@@ -38,6 +38,8 @@ FINDINGS = {
     "a_complex_column_enters_whole_or_not_at_all": 15804,
     "near_copies_within_groups_raise_no_false_alarm": 413761,
     "an_offset_operator_breaks_many_ties_by_index": 519913,
+    "a_near_copy_in_a_group_is_passed_over": 70850,
+    "a_small_pivot_does_not_blur_a_later_ols_tie": 22399,
 }
 
 

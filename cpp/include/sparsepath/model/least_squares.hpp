@@ -29,7 +29,8 @@ class LeastSquares {
   // Adds a column, unless it depends on the others to within rounding.
   bool append(Index column) {
     const double pivot = measure(column, false);
-    if (pivot == 0) return false;
+    // A group brings its near copies along unasked, and one would swamp the fit in rounding.
+    if (pivot <= (problem_->model().groups.empty() ? 0 : kNearCopy)) return false;
     const Index k = size();
     const auto row = small_.col(0).head(k);
     factor_.append(row, pivot);
@@ -91,6 +92,10 @@ class LeastSquares {
     const double y_norm = problem_->scale().norm;
     return problem_->rounding() * (y_norm + std::min(coef_norm_, kLargeCoefs * y_norm));
   }
+  // The same for a greedy choice. Unrefined, a small pivot leaves more of r inside the span.
+  double tie_radius() const {
+    return rounding() / (delicate() ? 1 : std::min(1.0, 2 * smallest_pivot_));
+  }
   double floor() const {
     return 2 * rounding() + problem_->original().matrix().traits().epsilon * residual_norm_;
   }
@@ -139,7 +144,8 @@ class LeastSquares {
 
  private:
   enum class State : std::uint8_t { kFactored, kSolved, kFresh, kRefined };
-  static constexpr double kLargeCoefs = 30, kSmallPivot = 1e-2, kSmallResidual = 1e-6;
+  static constexpr double kLargeCoefs = 30, kSmallPivot = 1e-2, kSmallResidual = 1e-6,
+                          kNearCopy = 1e-10;
 
   bool suspicious(double coef) const { return coef * smallest_pivot_ <= 16 * noise_level(); }
   bool delicate() const {

@@ -31,7 +31,7 @@ class Refit {
  protected:
   static Status status_of(LeastSquares& fit) {
     const double norm = fit.residual_norm();
-    return {norm, fit.rounding(), fit.floor(), fit.exact_fit(), fit.vanished()};
+    return {norm, fit.tie_radius(), fit.floor(), fit.exact_fit(), fit.vanished()};
   }
 };
 
