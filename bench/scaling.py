@@ -27,7 +27,7 @@ def _more_rows(scale):
     return problems.gaussian(1000 * scale, 10000, 50)
 
 
-# Each smaller X is already larger than the caches, so both sizes meet the same memory.
+# Each smaller X is already larger than the caches, though its sketch may not be.
 _SOLVERS = {
     "OMP, k = 50": partial(sparsepath.omp, n_nonzero_coefs=50),
     "ISS, 200 knots": partial(sparsepath.iss_path, max_steps=200),
