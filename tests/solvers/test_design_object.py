@@ -52,7 +52,7 @@ def test_repeating_an_option_is_fine_and_a_conflict_is_an_error(solver, name, ow
 @pytest.mark.parametrize("hold", [np.array, np.asfortranarray, sparse.csc_array, pd.DataFrame])
 def test_later_edits_do_not_reach_a_design(hold):
     X, y = regression()
-    held, weights = hold(X), np.ones(40)
+    held, weights = hold(X.copy()), np.ones(40)
     design = sparsepath.Design(held, sample_weight=weights)
     (held.data if sparse.issparse(held) else getattr(held, "iloc", held))[:] = 1
     weights[:20] = 0
