@@ -63,12 +63,11 @@ class ComplexMatrix final : public Matrix {
   void round(Index first_row, Index first_col, Index rows, Index cols,
              const Rounding& rounding) const override {
     if (traits().row_major) return stored_.round(first_row, first_col, rows, cols, rounding);
-    Eigen::Matrix2Xd pairs(2, rows);
+    VectorXd pairs(2 * rows);
     MatrixXd halves(rows, 2);
     for (Index k = 0; k < cols; k += 2) {
-      stored_.read(2 * first_row, (first_col + k) / 2,
-                   Eigen::Map<VectorXd>(pairs.data(), 2 * rows));
-      halves = pairs.transpose();
+      stored_.read(2 * first_row, (first_col + k) / 2, pairs);
+      for (Index i = 0; i < rows; ++i) halves(i, 0) = pairs[2 * i], halves(i, 1) = pairs[2 * i + 1];
       round_columns(
           reading(halves), rows, 2,
           {rounding.shift + k, rounding.factor + k, rounding.roots, rounding.out.from(0, k)});
