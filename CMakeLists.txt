@@ -17,6 +17,15 @@ add_library(sparsepath INTERFACE)
 add_library(sparsepath::sparsepath ALIAS sparsepath)
 target_include_directories(sparsepath INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>)
+# The solvers are compiled as part of the target that links this one. So they get its flags, as
+# they must: Eigen code built with different -m flags cannot be linked together.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/cpp/src cpp/src/*.cpp)
+set(source_directory share/sparsepath/src)
+foreach(source IN LISTS sources)
+  target_sources(sparsepath INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/src/${source}>
+    $<INSTALL_INTERFACE:${source_directory}/${source}>)
+endforeach()
+target_compile_definitions(sparsepath INTERFACE SPARSEPATH_COMPILED)
 target_compile_features(sparsepath INTERFACE cxx_std_17)
 target_link_libraries(sparsepath INTERFACE Eigen3::Eigen Threads::Threads)
 
@@ -35,6 +44,7 @@ else()
   write_basic_package_version_file(sparsepathConfigVersion.cmake
     COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
   install(DIRECTORY cpp/include DESTINATION .)
+  install(DIRECTORY cpp/src/ DESTINATION ${source_directory})
   install(TARGETS sparsepath EXPORT sparsepathTargets)
   install(EXPORT sparsepathTargets NAMESPACE sparsepath:: DESTINATION ${config_directory})
   install(FILES cpp/sparsepathConfig.cmake ${PROJECT_BINARY_DIR}/sparsepathConfigVersion.cmake

@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-# The core is header-only, so one translation unit compiles it once.
+# One translation unit compiles the headers once.
 add_executable(sparsepath_benchmarks kernels.cpp solvers.cpp)
 set_target_properties(sparsepath_benchmarks PROPERTIES UNITY_BUILD ON)
 target_include_directories(sparsepath_benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/tests/cpp)

@@ -6,8 +6,10 @@ install(TARGETS _cpu DESTINATION sparsepath)
 
 # Each instruction set gets a library of its own: Eigen code built with different flags must never
 # be linked together. cpu.cpp tests every feature that these flags enable.
+file(GLOB bindings CONFIGURE_DEPENDS *.cpp)
+list(FILTER bindings EXCLUDE REGEX "/cpu.cpp$")
 function(add_core name)
-  pybind11_add_module(${name} NO_EXTRAS module.cpp)
+  pybind11_add_module(${name} NO_EXTRAS ${bindings})
   target_link_libraries(${name} PRIVATE sparsepath::sparsepath sparsepath_warnings)
   target_compile_definitions(${name} PRIVATE SPARSEPATH_MODULE=${name} EIGEN_MPL2_ONLY)
   target_compile_options(${name} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})

@@ -189,7 +189,7 @@ py::tuple replay(const Contiguous<double>& gram, const py::object& targets, cons
   const auto sizes = copy_of<std::vector<double>>(steps);
   const auto [end, integral] = Request(py::dict()).run([&](Runtime& runtime) {
     if (sizes.empty()) return replay_flow(block, c, start, kappa, time);
-    return replay_iterations(block, c, start, starts, kappa, Clock(sizes), count, runtime);
+    return replay_iterations(block, c, start, starts, kappa, sizes, count, runtime);
   });
   return py::make_tuple(to_numpy(end), to_numpy(integral));
 }

@@ -4,8 +4,7 @@
 #include <string_view>
 
 #include "arrays.hpp"
-#include "sparsepath/solvers/batch/codes.hpp"
-#include "sparsepath/solvers/bregman/run.hpp"
+#include "sparsepath/solvers.hpp"
 
 namespace sparsepath::bindings {
 

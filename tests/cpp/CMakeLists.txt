@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-# The core is header-only, so one translation unit compiles each solver once.
+# One translation unit compiles the headers once.
 file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
 add_executable(sparsepath_tests main.cpp ${tests})
 set_target_properties(sparsepath_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -5,6 +5,10 @@
 #include "sparsepath/design/converted_matrix.hpp"
 #include "sparsepath/design/dense_matrix.hpp"
 #include "sparsepath/design/sparse_matrix.hpp"
+#include "sparsepath/solvers.hpp"
+
+#ifndef SPARSEPATH_COMPILED
+#include "sparsepath/design/column_stores.hpp"
 #include "sparsepath/solvers/iss.hpp"
 #include "sparsepath/solvers/lasso.hpp"
 #include "sparsepath/solvers/lb.hpp"
@@ -12,3 +16,4 @@
 #include "sparsepath/solvers/omp.hpp"
 #include "sparsepath/solvers/omp_batch.hpp"
 #include "sparsepath/solvers/omp_gram.hpp"
+#endif

@@ -110,4 +110,9 @@ class ComplexMatrix final : public Matrix {
   VectorXd no_shift_;
 };
 
+#ifdef SPARSEPATH_COMPILED
+extern template class ComplexMatrix<float>;
+extern template class ComplexMatrix<double>;
+#endif
+
 }  // namespace sparsepath

@@ -6,9 +6,6 @@
 
 namespace sparsepath {
 
-// Fills `out` with the block at this corner. Called from several threads at once.
-using BlockReader = std::function<void(Index first_row, Index first_col, Block out)>;
-
 class ConvertedMatrix final : public Matrix {
  public:
   ConvertedMatrix(BlockReader reader, Index rows, Index cols, double epsilon = kEpsilon)

@@ -188,4 +188,9 @@ class DenseMatrix final : public Matrix {
 template <class Derived>
 DenseMatrix(const Eigen::DenseBase<Derived>&) -> DenseMatrix<typename Derived::Scalar>;
 
+#ifdef SPARSEPATH_COMPILED
+extern template class DenseMatrix<float>;
+extern template class DenseMatrix<double>;
+#endif
+
 }  // namespace sparsepath

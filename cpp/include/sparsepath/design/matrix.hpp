@@ -30,6 +30,9 @@ struct MatrixTraits {
   bool subtracts_shift = false;  // whether correlate and multiply use their `shift`
 };
 
+// Fills `out` with the block at this corner. Called from several threads at once.
+using BlockReader = std::function<void(Index first_row, Index first_col, Block out)>;
+
 // The non-zeros of one column.
 struct SparseColumn {
   const std::int32_t* rows;

@@ -38,6 +38,26 @@ struct Limits {
   }
 };
 
+// Stopping rules for a batch: those of `common`, except where there is one for each signal.
+struct BatchLimits {
+  Limits common;
+  const std::int64_t* n_nonzero_coefs = nullptr;
+  const double* max_residual_norm = nullptr;
+  const double* noise_std = nullptr;
+
+  Limits of(Index signal) const {
+    Limits limits = common;
+    if (n_nonzero_coefs != nullptr) limits.n_nonzero_coefs = n_nonzero_coefs[signal];
+    if (max_residual_norm != nullptr) limits.max_residual_norm = max_residual_norm[signal];
+    if (noise_std != nullptr) limits.noise_std = noise_std[signal];
+    return limits;
+  }
+  // A guess at the number of steps for each signal, for choosing a method.
+  Index typical_steps(Index rank) const {
+    return std::min(rank, of(0).n_nonzero_coefs.value_or(std::max<Index>(4, rank / 8)));
+  }
+};
+
 // With a loss other than squared, y holds class numbers 0, 1, ...
 enum class Loss : std::uint8_t { kSquared, kLogistic, kMultinomial };
 
@@ -54,6 +74,13 @@ struct Model {
 enum class Rule : std::uint8_t {
   kOmp,  // the column most correlated with the residual
   kOls,  // the column that lowers the residual most
+};
+
+// Whatever is left out comes from the data.
+struct BregmanOptions {
+  std::optional<double> kappa;  // default: 10 |X'y|_inf / max_j |x_j|^2
+  std::vector<double> steps;    // the iteration's step, or one for each iteration
+  std::vector<double> times;    // to record, ascending; default: 100, evenly spaced in log t
 };
 
 // Limits in the units of a standardised problem, with absent ones out of reach.

@@ -69,4 +69,34 @@ struct Path {
   Work work;
 };
 
+// Enough to continue from any recorded point without X, for squared loss. Between two points the
+// support is fixed, so only the Gram block of the columns that were ever active matters.
+struct BregmanReplay {
+  Indices columns;  // the ever active ones; the rest is in their order
+  Indices included;
+  MatrixXd gram;
+  VectorXd targets;
+  VectorXd coefficient_units;    // the caller's coefficient for a unit of x
+  MatrixXd side_effects;         // of a unit of x: on each included coefficient, then the intercept
+  SparseColumns<double> states;  // x at each point, with an entry for each column active from there
+  double kappa = 0, time_unit = 0, response_unit = 0;
+};
+
+struct BregmanPath {
+  Path path;
+  SparseColumns<double> means;  // the temporal mean at each point
+  BregmanReplay replay;
+  double kappa = 0, step = 0, t_max = 0;  // as resolved, in the caller's units
+};
+
+// A compressed sparse column matrix (p by m) with sorted rows, and each signal's picks in order.
+template <class T>
+struct Codes {
+  Buffer<std::int64_t> starts, pick_starts;
+  Buffer<std::int32_t> rows, picks;
+  Buffer<T> values;
+  Buffer<double> intercept, residual_norm;  // the intercept has two parts for a complex X
+  Buffer<std::uint8_t> stop_reason;
+};
+
 }  // namespace sparsepath

@@ -14,6 +14,14 @@
 #include <sys/mman.h>
 #endif
 
+// Marks the definitions that the CMake target compiles once, from cpp/src. Without that target the
+// headers bring them along, inline.
+#ifdef SPARSEPATH_COMPILED
+#define SPARSEPATH_DEFINITION
+#else
+#define SPARSEPATH_DEFINITION inline
+#endif
+
 namespace sparsepath {
 
 using Index = Eigen::Index;

@@ -48,7 +48,7 @@ class DualScreen {
       const Lines all{swept_.data(), &swept_(0, 1), open_.data(), open_.size(), 0, 0};
       const double time = latest_arrival(all, limit);
       reaching(all, 1, time, 0, 1 - kWidestTie, contenders_);
-      exact_.matrix(length(contenders_), 2) = swept_(contenders_, Eigen::all);
+      exact_.matrix(length(contenders_), 2) = swept_(contenders_, Eigen::seqN(0, 2));
       return time;
     }
     auto exact = exact_.matrix(length(contenders_), 2);

@@ -5,6 +5,7 @@
 #include "sparsepath/model/recorder.hpp"
 #include "sparsepath/model/sign_constrained.hpp"
 #include "sparsepath/screen/dual_screen.hpp"
+#include "sparsepath/solvers.hpp"
 
 namespace sparsepath {
 

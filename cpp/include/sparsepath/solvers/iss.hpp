@@ -52,8 +52,8 @@ inline Path follow_iss(Problem& problem, const Thresholds& limits) {
 
 }  // namespace detail
 
-inline Path iss_path(const Design& design, const ConstVector& y, const Limits& limits,
-                     Runtime& runtime, const Model& model = {}) {
+SPARSEPATH_DEFINITION Path iss_path(const Design& design, const ConstVector& y,
+                                    const Limits& limits, Runtime& runtime, const Model& model) {
   Problem problem(design, y, model, runtime);
   return solve_compressed_if_long(problem, limits, [&](const Limits& budget) {
     return detail::follow_iss(problem, problem.thresholds(budget));

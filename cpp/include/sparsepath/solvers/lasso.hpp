@@ -134,9 +134,8 @@ class LassoHomotopy {
 
 }  // namespace detail
 
-// Linear in 1 / t between its points. A complete path's last point has t = infinity.
-inline Path lasso_path(const Design& design, const ConstVector& y, const Limits& limits,
-                       Runtime& runtime, const Model& model = {}) {
+SPARSEPATH_DEFINITION Path lasso_path(const Design& design, const ConstVector& y,
+                                      const Limits& limits, Runtime& runtime, const Model& model) {
   Problem problem(design, y, model, runtime);
   return solve_compressed_if_long(problem, limits, [&](const Limits& budget) {
     return detail::LassoHomotopy(problem, problem.thresholds(budget)).run();

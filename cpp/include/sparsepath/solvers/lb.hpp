@@ -31,9 +31,9 @@ namespace detail {
 
 }  // namespace detail
 
-inline BregmanPath lb_path(const Design& design, const ConstVector& y, const Limits& limits,
-                           const BregmanOptions& options, Runtime& runtime,
-                           const Model& model = {}) {
+SPARSEPATH_DEFINITION BregmanPath lb_path(const Design& design, const ConstVector& y,
+                                          const Limits& limits, const BregmanOptions& options,
+                                          Runtime& runtime, const Model& model) {
   Problem problem(design, y, model, runtime);
   BregmanRun run(problem, limits, options);
   if (!std::isfinite(run.first_entry())) return run.finish_empty();
@@ -100,13 +100,10 @@ inline BregmanPath lb_path(const Design& design, const ConstVector& y, const Lim
   return run.finish(reason.value_or(end_reason), clock.step(0), end_time);
 }
 
-// Continues the iteration on a fixed support, from x, with g = targets - gram x. Returns x, and its
-// integral over the steps. All in the units of BregmanReplay.
-inline std::pair<VectorXd, VectorXd> replay_iterations(const MatrixXd& gram,
-                                                       const VectorXd& targets, const VectorXd& x,
-                                                       Indices block_starts, double kappa,
-                                                       const Clock& clock, Index count,
-                                                       Runtime& runtime) {
+SPARSEPATH_DEFINITION std::pair<VectorXd, VectorXd> replay_iterations(
+    const MatrixXd& gram, const VectorXd& targets, const VectorXd& x, Indices block_starts,
+    double kappa, const std::vector<double>& steps, Index count, Runtime& runtime) {
+  const Clock clock(steps);
   BregmanState state{x, x, x, VectorXd::Zero(x.size()), std::move(block_starts), {}, kappa, false};
   state.for_blocks([&](Index first, Index size) {
     state.z.middleRows(first, size) *= 1 / kappa + 1 / x.segment(first, size).norm();

@@ -193,10 +193,10 @@ class Flow {
 
 }  // namespace detail
 
-// max_steps counts changes of support.
-inline BregmanPath linearized_iss_path(const Design& design, const ConstVector& y,
-                                       const Limits& limits, const BregmanOptions& options,
-                                       Runtime& runtime, const Model& model = {}) {
+SPARSEPATH_DEFINITION BregmanPath linearized_iss_path(const Design& design, const ConstVector& y,
+                                                      const Limits& limits,
+                                                      const BregmanOptions& options,
+                                                      Runtime& runtime, const Model& model) {
   require(model.loss == Loss::kSquared && model.groups.empty() && options.steps.empty(),
           "the flow needs squared loss, no groups and no step");
   Problem problem(design, y, model, runtime);
@@ -205,10 +205,10 @@ inline BregmanPath linearized_iss_path(const Design& design, const ConstVector& 
   return detail::Flow(run, options).run();
 }
 
-// Continues the flow on a fixed active set, from x, with g = targets - gram x. Returns x, and its
-// integral over the time. All in the units of BregmanReplay.
-inline std::pair<VectorXd, VectorXd> replay_flow(const MatrixXd& gram, const VectorXd& targets,
-                                                 const VectorXd& x, double kappa, double time) {
+SPARSEPATH_DEFINITION std::pair<VectorXd, VectorXd> replay_flow(const MatrixXd& gram,
+                                                                const VectorXd& targets,
+                                                                const VectorXd& x, double kappa,
+                                                                double time) {
   const VectorXd gradient = targets - gram * x;
   BregmanState state{x, x, gradient, VectorXd::Zero(x.size()), {}, Indices(x.size()), kappa, false};
   std::iota(state.active.begin(), state.active.end(), 0);

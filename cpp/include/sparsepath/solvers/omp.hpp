@@ -2,6 +2,8 @@
 // Several columns of y are fitted jointly, on one support.
 #pragma once
 
+#include "sparsepath/solvers.hpp"
+#include "sparsepath/solvers/batch/codes.hpp"
 #include "sparsepath/solvers/look_ahead.hpp"
 #include "sparsepath/solvers/ols_scores.hpp"
 #include "sparsepath/solvers/omp_by_gram.hpp"
@@ -47,8 +49,8 @@ auto pursue(Problem& problem, const Limits& limits, Rule rule, Recorder* recorde
 
 }  // namespace detail
 
-inline Fit omp(const Design& design, const ConstBlock& y, const Limits& limits, Runtime& runtime,
-               const Model& model = {}, Rule rule = Rule::kOmp) {
+SPARSEPATH_DEFINITION Fit omp(const Design& design, const ConstBlock& y, const Limits& limits,
+                              Runtime& runtime, const Model& model, Rule rule) {
   if (Fit fit; detail::omp_by_gram(design, y, limits, runtime, model, rule, fit)) return fit;
   Problem problem(design, y, model, runtime);
   return solve_compressed_if_long(problem, limits, [&](const Limits& budget) {
@@ -60,14 +62,40 @@ inline Fit omp(const Design& design, const ConstBlock& y, const Limits& limits, 
   });
 }
 
-// Every point of the pursuit, at t = 0, 1, 2, ...
-inline Path omp_path(const Design& design, const ConstBlock& y, const Limits& limits,
-                     Runtime& runtime, const Model& model = {}, Rule rule = Rule::kOmp) {
+SPARSEPATH_DEFINITION Path omp_path(const Design& design, const ConstBlock& y, const Limits& limits,
+                                    Runtime& runtime, const Model& model, Rule rule) {
   Problem problem(design, y, model, runtime);
   return solve_compressed_if_long(problem, limits, [&](const Limits& budget) {
     Recorder recorder(problem.cols(), problem.outputs());
     return detail::pursue(problem, budget, rule, &recorder,
                           [](Pursuit& pursuit) { return pursuit.path(); });
+  });
+}
+
+SPARSEPATH_DEFINITION Codes<double> omp_joint(const Design& design, const ConstBlock& Y,
+                                              const Limits& limits, Runtime& runtime,
+                                              const Model& model) {
+  require(model.loss == Loss::kSquared, "a joint fit needs squared loss");
+  Problem problem(design, Y, model, runtime);
+  return detail::pursue(problem, limits, Rule::kOmp, nullptr, [&](Pursuit& pursuit) {
+    Fit all;
+    pursuit.write(all);
+    const Index m = Y.cols(), parts = design.parts();
+    CodeCollector<double> collector(m, m, parts);
+    Fit one = all;
+    for (Index v = 0; v < m; ++v) {
+      one.support.clear();
+      one.coef.clear();
+      for (Index k = 0; k < length(all.support); ++k) {
+        if (all.coef[k * m + v] == 0) continue;
+        one.support.push_back(all.support[k]);
+        one.coef.push_back(all.coef[k * m + v]);
+      }
+      std::copy_n(&all.intercept[v * parts], parts, one.intercept.begin());
+      one.residual_norm = safe_norm(pursuit.fit().residual().col(v)) * problem.scale().unit;
+      collector.add(v, one);
+    }
+    return collector.finish(runtime);
   });
 }
 

@@ -6,7 +6,6 @@
 #include "sparsepath/solvers/batch/gram_coder.hpp"
 #include "sparsepath/solvers/batch/lockstep_coder.hpp"
 #include "sparsepath/solvers/batch/masked_coder.hpp"
-#include "sparsepath/solvers/omp.hpp"
 
 namespace sparsepath {
 
@@ -91,10 +90,9 @@ struct alignas(64) BatchWorker {
 
 }  // namespace detail
 
-// T is the precision of the arithmetic and of the codes.
-template <class T = double>
+template <class T>
 Codes<T> omp_batch(const Design& design, const Signals& signals, const BatchLimits& limits,
-                   Runtime& runtime, const Model& model = {}, Rule rule = Rule::kOmp) {
+                   Runtime& runtime, const Model& model, Rule rule) {
   require(signals.rows == design.rows(), "Y needs one row for each row of X");
   require(model.loss == Loss::kSquared, "a batch needs squared loss");
   require(!signals.mask || design.parts() == 1, "a mask needs a real X");
@@ -124,34 +122,6 @@ Codes<T> omp_batch(const Design& design, const Signals& signals, const BatchLimi
     runtime.add_done(count);
   });
   return collector.finish(runtime);
-}
-
-// One support for all the columns of Y, chosen by the 2-norm of each row of X'R. The residual
-// limit is on the Frobenius norm of R.
-inline Codes<double> omp_joint(const Design& design, const ConstBlock& Y, const Limits& limits,
-                               Runtime& runtime, const Model& model = {}) {
-  require(model.loss == Loss::kSquared, "a joint fit needs squared loss");
-  Problem problem(design, Y, model, runtime);
-  return detail::pursue(problem, limits, Rule::kOmp, nullptr, [&](Pursuit& pursuit) {
-    Fit all;
-    pursuit.write(all);
-    const Index m = Y.cols(), parts = design.parts();
-    CodeCollector<double> collector(m, m, parts);
-    Fit one = all;
-    for (Index v = 0; v < m; ++v) {
-      one.support.clear();
-      one.coef.clear();
-      for (Index k = 0; k < length(all.support); ++k) {
-        if (all.coef[k * m + v] == 0) continue;
-        one.support.push_back(all.support[k]);
-        one.coef.push_back(all.coef[k * m + v]);
-      }
-      std::copy_n(&all.intercept[v * parts], parts, one.intercept.begin());
-      one.residual_norm = safe_norm(pursuit.fit().residual().col(v)) * problem.scale().unit;
-      collector.add(v, one);
-    }
-    return collector.finish(runtime);
-  });
 }
 
 }  // namespace sparsepath

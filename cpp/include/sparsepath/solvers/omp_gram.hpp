@@ -2,20 +2,11 @@
 // resolve, and it stops with kPrecision when that decides the matter.
 #pragma once
 
-#include "sparsepath/design/converted_matrix.hpp"
+#include "sparsepath/solvers.hpp"
 #include "sparsepath/solvers/batch/codes.hpp"
 #include "sparsepath/solvers/batch/gram_pursuit.hpp"
 
 namespace sparsepath {
-
-struct GramData {
-  Index features = 0, signals = 0;
-  BlockReader gram;                         // symmetric, p by p
-  BlockReader correlations;                 // p by m
-  const double* y_squared_norms = nullptr;  // optional, one for each signal
-  bool normalize = true;
-  double epsilon = kEpsilon;  // the precision that G and X'y were computed in
-};
 
 namespace detail {
 
@@ -160,9 +151,8 @@ class GramOnlyCoder {
 
 }  // namespace detail
 
-// Residual norms are NaN without y's squared norms.
-inline Codes<double> omp_gram(const GramData& data, const BatchLimits& limits, Runtime& runtime,
-                              const Model& model = {}, Rule rule = Rule::kOmp) {
+SPARSEPATH_DEFINITION Codes<double> omp_gram(const GramData& data, const BatchLimits& limits,
+                                             Runtime& runtime, const Model& model, Rule rule) {
   require(data.features > 0 && data.features < (Index{1} << 24),
           "G needs from 1 to 2^24 - 1 columns");
   require(model.loss == Loss::kSquared && model.groups.empty() && !model.positive,

@@ -1,25 +1,10 @@
 // Ways to code a block of signals. Each may decline a signal, which omp() then solves alone.
 #pragma once
 
-#include "sparsepath/design/converted_matrix.hpp"
+#include "sparsepath/solvers.hpp"
 #include "sparsepath/solvers/batch/codes.hpp"
 
 namespace sparsepath {
-
-struct Signals {
-  Index rows = 0, count = 0;
-  BlockReader values;  // one signal in each column
-  BlockReader mask;    // optional: 0 where an entry is not observed
-};
-
-// The signals in the columns of a matrix, which must outlive them.
-inline Signals signals_of(const MatrixXd& Y) {
-  const auto read = [&Y](Index row, Index col, Block out) {
-    out = Y.block(row, col, out.rows(), out.cols());
-  };
-  return {Y.rows(), Y.cols(), read, {}};
-}
-Signals signals_of(MatrixXd&&) = delete;
 
 struct BatchRequest {
   const Design& design;

@@ -5,36 +5,6 @@
 
 namespace sparsepath {
 
-// Stopping rules for a batch: those of `common`, except where there is one for each signal.
-struct BatchLimits {
-  Limits common;
-  const std::int64_t* n_nonzero_coefs = nullptr;
-  const double* max_residual_norm = nullptr;
-  const double* noise_std = nullptr;
-
-  Limits of(Index signal) const {
-    Limits limits = common;
-    if (n_nonzero_coefs != nullptr) limits.n_nonzero_coefs = n_nonzero_coefs[signal];
-    if (max_residual_norm != nullptr) limits.max_residual_norm = max_residual_norm[signal];
-    if (noise_std != nullptr) limits.noise_std = noise_std[signal];
-    return limits;
-  }
-  // A guess at the number of steps for each signal, for choosing a method.
-  Index typical_steps(Index rank) const {
-    return std::min(rank, of(0).n_nonzero_coefs.value_or(std::max<Index>(4, rank / 8)));
-  }
-};
-
-// A compressed sparse column matrix (p by m) with sorted rows, and each signal's picks in order.
-template <class T>
-struct Codes {
-  Buffer<std::int64_t> starts, pick_starts;
-  Buffer<std::int32_t> rows, picks;
-  Buffer<T> values;
-  Buffer<double> intercept, residual_norm;  // the intercept has two parts for a complex X
-  Buffer<std::uint8_t> stop_reason;
-};
-
 template <class T>
 class CodeCollector {
  public:

@@ -5,36 +5,10 @@
 #include "sparsepath/model/recorder.hpp"
 #include "sparsepath/screen/noise_rule.hpp"
 #include "sparsepath/screen/watch_list.hpp"
+#include "sparsepath/solvers.hpp"
 #include "sparsepath/solvers/bregman/dynamics.hpp"
 
 namespace sparsepath {
-
-// In the caller's units. Whatever is left out comes from the data.
-struct BregmanOptions {
-  std::optional<double> kappa;  // default: 10 |X'y|_inf / max_j |x_j|^2
-  std::vector<double> steps;    // the iteration's step, or one for each iteration
-  std::vector<double> times;    // to record, ascending; default: 100, evenly spaced in log t
-};
-
-// Enough to continue from any recorded point without X, for squared loss. Between two points the
-// support is fixed, so only the Gram block of the columns that were ever active matters.
-struct BregmanReplay {
-  Indices columns;  // the ever active ones; the rest is in their order
-  Indices included;
-  MatrixXd gram;
-  VectorXd targets;
-  VectorXd coefficient_units;    // the caller's coefficient for a unit of x
-  MatrixXd side_effects;         // of a unit of x: on each included coefficient, then the intercept
-  SparseColumns<double> states;  // x at each point, with an entry for each column active from there
-  double kappa = 0, time_unit = 0, response_unit = 0;
-};
-
-struct BregmanPath {
-  Path path;
-  SparseColumns<double> means;  // the temporal mean at each point
-  BregmanReplay replay;
-  double kappa = 0, step = 0, t_max = 0;  // as resolved, in the caller's units
-};
 
 class BregmanRun {
  public:

@@ -1,0 +1,2 @@
+#include "sparsepath/solvers/lb.hpp"
+#include "sparsepath/solvers/linearized_iss.hpp"

@@ -1,0 +1,11 @@
+#include "sparsepath/design/column_stores.hpp"
+#include "sparsepath/design/complex_matrix.hpp"
+
+namespace sparsepath {
+
+template class DenseMatrix<float>;
+template class DenseMatrix<double>;
+template class ComplexMatrix<float>;
+template class ComplexMatrix<double>;
+
+}  // namespace sparsepath

@@ -1,0 +1,2 @@
+#include "sparsepath/solvers/iss.hpp"
+#include "sparsepath/solvers/lasso.hpp"

@@ -1,0 +1,1 @@
+#include "sparsepath/solvers/omp.hpp"
