@@ -1,10 +1,58 @@
-"""Type aliases shared by the package."""
+"""The types of what users pass in and get back.
 
-from typing import Any, TypeAlias
+NumPy's ``ArrayLike`` admits any string, so it would let ``omp("hello", y)`` through.
+"""
 
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any, ForwardRef, Literal, Protocol, TypeAlias
+
+import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import sparray, spmatrix
+
+if TYPE_CHECKING:
+    from sparsepath._design import Design
+else:  # _design imports this module; typing.get_type_hints follows the reference
+    Design = ForwardRef("Design", module="sparsepath._design")
 
 Array: TypeAlias = NDArray[Any]
+"""An array whose precision follows the data: float32, float64 or complex."""
+FloatArray: TypeAlias = NDArray[np.float64]
+IndexArray: TypeAlias = NDArray[np.int64]
+BoolArray: TypeAlias = NDArray[np.bool_]
 
-MatrixLike: TypeAlias = Any
-"""An array, nested list, DataFrame, sparse matrix, LinearOperator or Design."""
+
+class SupportsArray(Protocol):
+    """An array, or a data frame or series of any library."""
+
+    def __array__(self) -> Array: ...
+
+
+class LinearOperator(Protocol):
+    """A matrix known by its products with vectors, as in SciPy and PyLops."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> Any: ...
+    def matvec(self, x: Any, /) -> Any: ...
+    def rmatvec(self, x: Any, /) -> Any: ...
+
+
+Count: TypeAlias = int | np.integer[Any]
+Real: TypeAlias = float | np.floating[Any] | np.integer[Any]
+Number: TypeAlias = complex | np.number[Any] | np.bool_
+Label: TypeAlias = Number | str
+
+VectorLike: TypeAlias = SupportsArray | Sequence[Number]
+LabelsLike: TypeAlias = SupportsArray | Sequence[Label]
+"""Class or group labels. As the type of y, it also covers numbers."""
+DenseLike: TypeAlias = SupportsArray | Sequence[VectorLike]
+RawMatrix: TypeAlias = DenseLike | sparray | spmatrix | LinearOperator
+MatrixLike: TypeAlias = RawMatrix | Design
+"""Whatever can stand for X."""
+Columns: TypeAlias = Count | str | SupportsArray | Collection[Count | str | np.bool_]
+"""Indices, names or a boolean mask."""
+
+LossName: TypeAlias = Literal["squared", "logistic", "multinomial"]
+RuleName: TypeAlias = Literal["omp", "ols"]

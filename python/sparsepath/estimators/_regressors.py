@@ -7,10 +7,10 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from sparsepath import Design, Fit, iss_path, lb_path, omp, omp_path
 from sparsepath._arrays import as_numbers, require_finite
+from sparsepath._threads import run_jobs
 from sparsepath._typing import Array, MatrixLike
 from sparsepath.estimators._base import PathModel, with_shared_docs
 from sparsepath.selection._growth import has_stopping_rule
-from sparsepath.selection._resampling import run_jobs
 
 Self = TypeVar("Self", bound="PathRegressor")
 
@@ -48,7 +48,7 @@ class PathRegressor(MultiOutputMixin, RegressorMixin, PathModel):  # type: ignor
         return run_jobs(
             lambda target, threads: self._choose(design, target, options | {"n_threads": threads}),
             list(np.atleast_2d(y.T)),
-            design,
+            design.shape,
             n_threads=self.n_threads,
         )
 

@@ -12,6 +12,7 @@ from sparsepath._fit import Fit
 from sparsepath._path import Path
 from sparsepath._problem import StopReason
 from sparsepath._stored import Stored
+from sparsepath._threads import run_jobs
 from sparsepath._typing import Array, MatrixLike
 from sparsepath.selection._criteria import Criterion, require_choice
 from sparsepath.selection._curve import Curve, error_unit, fold_errors
@@ -23,7 +24,7 @@ from sparsepath.selection._growth import (
     is_cut_short,
     longer_paths,
 )
-from sparsepath.selection._resampling import prepare, run_jobs
+from sparsepath.selection._resampling import prepare
 from sparsepath.selection._select import ScoredPath
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ def cross_validate(
     folds = make_folds(cv, design, response, options.get("loss"), sample_groups)
     for path in longer_paths(solver, design, response, options | {"n_threads": n_threads}):
         measure = functools.partial(fold_errors, solver, design, response, path, options)
-        errors = run_jobs(measure, folds, design, n_threads=n_threads, progress=progress)
+        errors = run_jobs(measure, folds, design.shape, n_threads=n_threads, progress=progress)
         curve = Curve(design, path, folds, np.array(errors))
         if has_stopping_rule(options) or (
             curve.has_passed_minimum() and not _may_fall_again(path, design, response)

@@ -1,8 +1,6 @@
-"""Solves on subsets of the rows, in parallel."""
+"""Solves on subsets of the rows."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +11,6 @@ from sparsepath._operators import can_measure
 from sparsepath._threads import usable_threads
 from sparsepath._typing import Array, MatrixLike
 from sparsepath.selection._data import as_response
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
-# Below this many entries a solve is mostly Python, and threads only contend for the interpreter.
-_SERIAL_ENTRIES = 20_000
 
 
 def prepare(
@@ -62,28 +54,3 @@ def on_rows(design: Design, rows: Array, n_threads: int) -> Design:
         reused=False,
         n_threads=n_threads,
     )
-
-
-def run_jobs(
-    work: Callable[[Job, int], Result],
-    jobs: Sequence[Job],
-    design: Design,
-    *,
-    n_threads: int | None,
-    progress: bool = False,
-) -> list[Result]:
-    """`[work(job, threads) for job in jobs]`, with the threads shared out among the jobs."""
-    threads = usable_threads(n_threads)
-    is_small = design.shape[0] * design.shape[1] < _SERIAL_ENTRIES
-    workers = 1 if is_small else max(min(threads, len(jobs)), 1)
-    pool = ThreadPoolExecutor(workers)
-    try:
-        results = (pool.map if workers > 1 else map)(work, jobs, [threads // workers] * len(jobs))
-        if not progress:
-            return list(results)
-        from tqdm.auto import tqdm  # slow to import
-
-        return list(tqdm(results, total=len(jobs)))
-    finally:
-        # After Ctrl-C or an error, return at once; the solves under way finish unobserved.
-        pool.shutdown(wait=False, cancel_futures=True)

@@ -7,10 +7,11 @@ import numpy as np
 
 from sparsepath._arrays import as_columns, as_count, as_real
 from sparsepath._stored import Stored
+from sparsepath._threads import run_jobs
 from sparsepath._typing import Array, MatrixLike
 from sparsepath.selection._criteria import CRITERIA, CriterionName, require_choice
 from sparsepath.selection._growth import Solver
-from sparsepath.selection._resampling import on_rows, prepare, rows_by_class, run_jobs
+from sparsepath.selection._resampling import on_rows, prepare, rows_by_class
 from sparsepath.selection._search import find_model
 
 
@@ -110,7 +111,7 @@ def stability_selection(
         return find_model(solver, part, response, limits, criterion=criterion, prune=False).support
 
     supports = run_jobs(
-        chosen_columns, range(n_subsamples), design, n_threads=n_threads, progress=progress
+        chosen_columns, range(n_subsamples), design.shape, n_threads=n_threads, progress=progress
     )
     frequency = np.bincount(np.concatenate(supports), minlength=n_features) / n_subsamples
     return Stability(frequency, n_subsamples, names)
