@@ -35,7 +35,7 @@ class Fit(Stored):
     residual_norm : float
         Weighted; the root of the deviance for logistic and multinomial loss.
     stop_reason : StopReason
-        T_MAX for a point of a path before its last.
+        CHOSEN for a point of a path before its last.
     problem : Problem
     work : Work
     """

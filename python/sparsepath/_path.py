@@ -145,7 +145,7 @@ class Path(Stored):
             support,
             selected,
             float(residual_norm),
-            self.stop_reason if k == len(self) - 1 else StopReason.T_MAX,
+            self.stop_reason if k == len(self) - 1 else StopReason.CHOSEN,
             self.problem,
         )
 

@@ -11,6 +11,8 @@ class StopReason(str, enum.Enum):
 
     EXACT_FIT: the residual is rounding. NO_CORRELATION: no allowed column can lower it.
     PRECISION: `omp_gram` cannot resolve the residual. SEPARABLE: the classes are separated.
+    CHOSEN: no rule ended here; the model was taken from a path by its index or time, by a
+    criterion or by cross-validation.
     """
 
     # In the order of the core's enumeration.
@@ -24,6 +26,7 @@ class StopReason(str, enum.Enum):
     NO_CORRELATION = "no_correlation"
     PRECISION = "precision"
     SEPARABLE = "separable"
+    CHOSEN = "chosen"  # the core never gives it, so it stays last
 
     def __str__(self) -> str:
         return str(self.value)

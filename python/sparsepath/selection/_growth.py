@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sparsepath._design import Design
+from sparsepath._omp import omp
 from sparsepath._path import Path
 from sparsepath._problem import StopReason
+from sparsepath._solvers import solver_of
 from sparsepath._typing import Array
 
 Solver: TypeAlias = Callable[..., Path]
@@ -23,6 +25,8 @@ STOPPING_RULES = (
 )
 
 FIRST_SIZE = 32
+# The first Bregman horizon is long enough if the residual norm falls by this factor at most.
+FIRST_FALL = 16
 TIME_FACTOR = 4
 # Bregman horizons are not extended past this many iterations.
 MAX_ITERATIONS = 20_000_000
@@ -36,7 +40,7 @@ def has_stopping_rule(options: Mapping[str, Any]) -> bool:
 
 def solve_path(solver: Solver, design: Design, y: Array, options: Mapping[str, Any]) -> Path:
     """Call the user's solver, and check that it is one that makes paths."""
-    path = solver(design, y, **options) if callable(solver) else None
+    path = solver(design, y, **options) if callable(solver) and solver is not omp else None
     if not isinstance(path, Path):
         raise TypeError(f"solver must return a Path, as sparsepath.omp_path does; got {solver!r}")
     return path
@@ -53,10 +57,12 @@ def longer_paths(
     if has_stopping_rule(options):
         yield solve_path(solver, design, y, options)
         return
-    include = options.get("include")
-    # An upper bound will do: `include` may hold names, indices or a mask.
-    n_included = 0 if include is None else np.count_nonzero(np.atleast_1d(include)) + 1
+    start = solve_path(solver, design, y, {**options, "max_steps": 0})
+    n_included = 0 if start.problem.include is None else len(start.problem.include)
     size, limits = FIRST_SIZE, dict(options)
+    is_endless = solver_of(start.problem).damped and not start.complete
+    if is_endless:
+        limits["t_max"] = _noise_time(design, float(start.residual_norm[0]) / FIRST_FALL)
     while True:
         total = size + n_included
         limits["n_nonzero_coefs"] = total if total < design.shape[1] else None
@@ -66,7 +72,7 @@ def longer_paths(
             size *= 2
         elif path.stop_reason != StopReason.T_MAX or not _may_run_longer(path):
             return
-        if path.problem.kappa is not None:
+        if is_endless:
             limits["t_max"] = TIME_FACTOR * float(path.t[-1])
 
 
@@ -76,11 +82,7 @@ def is_cut_short(path: Path) -> bool:
 
 
 def has_reached_noise(path: Path, design: Design) -> bool:
-    """Whether a Bregman path that ended at its horizon has admitted all that stands out.
-
-    A column of norm c whose correlation with the residual r is z standard errors enters within
-    t = n^1.5 / (z c |r|). By this time even z = 1 has entered. A long stall says nothing.
-    """
+    """Whether a Bregman path that ended at its horizon has admitted all that stands out."""
     if path.stop_reason != StopReason.T_MAX:
         return False
     first, last = (float(norm) for norm in path.residual_norm[[0, -1]])
@@ -89,9 +91,17 @@ def has_reached_noise(path: Path, design: Design) -> bool:
     is_squared = path.problem.loss == "squared"
     if last <= first * (math.sqrt(np.finfo(path.coef.dtype).eps) if is_squared else 0.1):
         return True
+    return float(path.t[-1]) >= _noise_time(design, last)
+
+
+def _noise_time(design: Design, residual_norm: float) -> float:
+    """The Bregman time by which a column that is one standard error from noise has entered.
+
+    A column of norm c whose correlation with the residual r is z standard errors enters within
+    t = n^1.5 / (z c |r|).
+    """
     norms = design.column_norms * design.column_scales
-    typical = float(np.median(norms[norms > 0]))
-    return bool(float(path.t[-1]) * last * typical >= design.effective_samples**1.5)
+    return float(design.effective_samples**1.5 / np.median(norms[norms > 0]) / residual_norm)
 
 
 def _may_run_longer(path: Path) -> bool:
