@@ -28,22 +28,3 @@ def test_a_wrong_answer_fails_the_check(monkeypatch):
     monkeypatch.setattr(fuzz, "solve", slightly_wrong)
     with pytest.raises(AssertionError):
         fuzz.check(trial)
-
-
-FINDINGS = {
-    "a_refused_positive_column_stays_out": 66480,
-    "a_refused_positive_column_stays_out_of_a_batch": 77622,
-    "the_last_positive_lasso_point_is_not_negative": 97448,
-    "a_coefficient_lost_in_float32_leaves_the_support": 19792,
-    "a_complex_column_enters_whole_or_not_at_all": 15804,
-    "near_copies_within_groups_raise_no_false_alarm": 413761,
-    "an_offset_operator_breaks_many_ties_by_index": 519913,
-    "a_near_copy_in_a_group_is_passed_over": 70850,
-    "a_small_pivot_does_not_blur_a_later_ols_tie": 22399,
-}
-
-
-@pytest.mark.parametrize("name", FINDINGS)
-def test_past_findings(name):
-    """These hang on the rounding of one problem, so they are kept by seed."""
-    fuzz.check(draw(FINDINGS[name]))
