@@ -58,8 +58,11 @@ struct BatchLimits {
   }
 };
 
-// With a loss other than squared, y holds class numbers 0, 1, ...
-enum class Loss : std::uint8_t { kSquared, kLogistic, kMultinomial };
+enum class Loss : std::uint8_t {
+  kSquared,
+  kLogistic,     // y holds 0 and 1
+  kMultinomial,  // y holds class numbers 0, 1, ...
+};
 
 // Which models are allowed, and how they are scored.
 struct Model {

@@ -8,7 +8,7 @@
 
 #include "sparsepath/design/column_store.hpp"
 #include "sparsepath/design/compression.hpp"
-#include "sparsepath/design/response.hpp"
+#include "sparsepath/loss/table.hpp"
 #include "sparsepath/model/projection.hpp"
 #include "sparsepath/model/results.hpp"
 
@@ -37,7 +37,7 @@ class Problem {
     if (squared()) {
       standardise_response(y);
     } else {
-      encode_classes(y);
+      read_response(y);
     }
   }
   Problem(const Problem&) = delete;
@@ -51,8 +51,10 @@ class Problem {
   bool squared() const { return model_.loss == Loss::kSquared; }
   Index rows() const { return y_.rows(); }
   Index cols() const { return gains_.size(); }
-  Index outputs() const { return y_.cols(); }
-  const MatrixXd& y() const { return y_; }  // class indicators for a loss other than squared
+  Index outputs() const { return outputs_; }
+  const MatrixXd& y() const { return y_; }  // as the loss has read it
+  // An evaluator of a loss other than squared.
+  std::unique_ptr<SmoothLoss> make_loss() const { return kind_of(model_.loss).make(original_, y_); }
   const ResponseScale& scale() const { return scale_; }
   const VectorXd& gains() const { return gains_; }  // 0 for a column that may not enter
   const Indices& included() const { return included_; }
@@ -156,6 +158,7 @@ class Problem {
 
   void standardise_response(const ConstBlock& y) {
     y_ = y;
+    outputs_ = y.cols();
     y_means_.resize(outputs() * original_.parts());
     scale_ = standardise(original_, {y_.data(), rows(), outputs()}, y_means_.data());
     if (included_.empty()) return;
@@ -170,20 +173,12 @@ class Problem {
     project(y_);
   }
 
-  void encode_classes(const ConstBlock& y) {
-    const auto labels = y.col(0).array();
-    const bool binary = model_.loss == Loss::kLogistic;
-    require(y.cols() == 1 && original_.parts() == 1 && (labels == labels.floor()).all() &&
-                labels.minCoeff() >= 0 &&
-                labels.maxCoeff() < (binary ? 2 : static_cast<double>(y.rows())),
-            "this loss needs a real X and one column of class numbers 0, 1, ...");
-    const Index classes = binary ? 1 : static_cast<Index>(labels.maxCoeff()) + 1;
-    y_.resize(y.rows(), classes);
-    for (Index c = 0; c < classes; ++c) {
-      y_.col(c) = (labels == static_cast<double>(binary ? 1 : c)).cast<double>();
-    }
-    y_means_.assign(classes, 0);
-    scale_.norm = scale_.raw_norm = std::sqrt(original_.samples());
+  void read_response(const ConstBlock& y) {
+    Response response = kind_of(model_.loss).read(original_, y);
+    y_ = std::move(response.values);
+    outputs_ = response.outputs;
+    scale_ = response.scale;
+    y_means_.assign(outputs_, 0);
   }
 
   void append(const Indices& columns, const ConstBlock& coefs, Point& point) const {
@@ -216,6 +211,7 @@ class Problem {
   Projection projection_;
   double rounding_;
   Indices included_;
+  Index outputs_ = 1;
   MatrixXd y_, included_coordinates_;
   std::vector<double> y_means_;
   ResponseScale scale_;

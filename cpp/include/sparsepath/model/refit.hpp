@@ -75,24 +75,23 @@ class NonNegativeRefit final : public Refit {
   SignConstrainedFit fit_;
 };
 
-class LikelihoodRefit final : public Refit {
+class SmoothRefit final : public Refit {
  public:
-  explicit LikelihoodRefit(Problem& problem) : problem_(problem), fit_(problem) {}
+  explicit SmoothRefit(Problem& problem) : problem_(problem), fit_(problem) {}
   bool add(const Indices& columns) override {
     bool any = false;
     for (const Index column : columns) any = fit_.append(column) || any;
     if (any) fit_.refit();
     return any;
   }
-  const MatrixXd& residual() override { return fit_.likelihood().residual(); }
+  const MatrixXd& residual() override { return fit_.loss().residual(); }
   Status status() override {
     const double rounding = 16 * problem_.rounding() * problem_.scale().norm;
-    return {std::sqrt(fit_.deviance()),   rounding, 2 * rounding, false, false,
-            fit_.likelihood().separated()};
+    return {std::sqrt(fit_.deviance()),  rounding, 2 * rounding, false, false,
+            fit_.loss().falls_for_ever()};
   }
   void write(Point& point) override {
-    write_with_constant(problem_, fit_.columns(), fit_.coefs(), fit_.constants(),
-                        std::sqrt(fit_.deviance()), point);
+    fit_.write(fit_.columns(), fit_.coefs(), fit_.deviance(), point);
   }
 
  private:
@@ -101,7 +100,7 @@ class LikelihoodRefit final : public Refit {
 };
 
 inline std::unique_ptr<Refit> make_refit(Problem& problem) {
-  if (!problem.squared()) return std::make_unique<LikelihoodRefit>(problem);
+  if (!problem.squared()) return std::make_unique<SmoothRefit>(problem);
   if (problem.model().positive) return std::make_unique<NonNegativeRefit>(problem);
   return std::make_unique<SquaredRefit>(problem);
 }

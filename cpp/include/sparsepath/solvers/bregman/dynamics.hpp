@@ -202,7 +202,7 @@ class LikelihoodDynamics final : public Dynamics {
   LikelihoodDynamics(Problem& problem, BregmanState& state, const Indices& columns)
       : Dynamics(problem, state, columns),
         start_(problem),
-        likelihood_(problem),
+        loss_(problem.make_loss()),
         free_(start_.coefs()),
         free_integral_(MatrixXd::Zero(free_.rows(), free_.cols())),
         free_gradient_(free_integral_),
@@ -212,16 +212,16 @@ class LikelihoodDynamics final : public Dynamics {
     // Their gains are at most 1, so a step that is safe with unit gains is safe.
     free_gains_.tail(length(start_.columns())) = problem.original().gains()(start_.columns());
     evaluate();
-    lowest_deviance_ = likelihood_.deviance();
+    lowest_deviance_ = loss_->deviance();
   }
 
   void rewatch(const Indices& /*stayed*/) override {
     correlate();
-    anchor_residual_ = likelihood_.residual();
+    anchor_residual_ = loss_->residual();
   }
 
   bool renew(double step, bool /*support_changed*/) override {
-    dual_ += step * likelihood_.residual();
+    dual_ += step * loss_->residual();
     free_integral_ += step * free_;
     free_ += step * state_.kappa * free_gains_.cwiseAbs2().asDiagonal() * free_gradient_;
     evaluate();
@@ -229,18 +229,14 @@ class LikelihoodDynamics final : public Dynamics {
     // An oscillation has a short period, and this one shares no factor with the usual ones.
     ++iterations_;
     if (iterations_ > 64 && iterations_ % 7 != 0) return true;
-    const double deviance = likelihood_.deviance();
+    const double deviance = loss_->deviance();
     lowest_deviance_ = std::min(lowest_deviance_, deviance);
     return deviance <= lowest_deviance_ + 1e-11 * problem_.original().samples();
   }
 
-  void line(double /*time*/, MatrixXd& out) override { out << dual_, likelihood_.residual(); }
-  double distance_from_anchor() override {
-    return (likelihood_.residual() - anchor_residual_).norm();
-  }
-  double residual_norm(double /*of_interest*/) override {
-    return std::sqrt(likelihood_.deviance());
-  }
+  void line(double /*time*/, MatrixXd& out) override { out << dual_, loss_->residual(); }
+  double distance_from_anchor() override { return (loss_->residual() - anchor_residual_).norm(); }
+  double residual_norm(double /*of_interest*/) override { return std::sqrt(loss_->deviance()); }
 
   void write(Point& point, std::optional<double> mean_over) override {
     const auto shrunk = model_coefs(mean_over);
@@ -249,8 +245,7 @@ class LikelihoodDynamics final : public Dynamics {
     all.topRows(free_.rows()) /= mean_over.value_or(1);
     all.bottomRows(shrunk.rows()) = shrunk;
     chosen_.insert(chosen_.begin(), start_.columns().begin(), start_.columns().end());
-    write_with_constant(problem_, chosen_, all, start_.constants(), residual_norm(kInfinity),
-                        point);
+    start_.write(chosen_, all, loss_->deviance(), point);
   }
 
  private:
@@ -260,19 +255,19 @@ class LikelihoodDynamics final : public Dynamics {
     const ColumnLines<double> lines{reading(start_.matrix())};
     combinations(lines, free_.rows(), problem_.rows(), reading(free_), free_.cols(),
                  writing(predictors_), Write::kAdd);
-    likelihood_.evaluate(predictors_);
-    dots(lines, free_.rows(), problem_.rows(), reading(likelihood_.residual()), free_.cols(),
+    loss_->evaluate(predictors_);
+    dots(lines, free_.rows(), problem_.rows(), reading(loss_->residual()), free_.cols(),
          writing(free_gradient_));
   }
 
   void correlate() {
-    problem_.correlate(columns_, likelihood_.residual(), state_.g);
+    problem_.correlate(columns_, loss_->residual(), state_.g);
     for (Index row = 0; row < state_.rows(); ++row)
       state_.g.row(row) *= problem_.gains()[columns_[row]];
   }
 
   NewtonFit start_;
-  Likelihood likelihood_;
+  std::unique_ptr<SmoothLoss> loss_;
   MatrixXd free_, free_integral_, free_gradient_;
   VectorXd free_gains_;
   MatrixXd predictors_, dual_, anchor_residual_;

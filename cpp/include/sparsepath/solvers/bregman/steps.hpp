@@ -37,7 +37,7 @@ inline double safe_step(Problem& problem, double callers_kappa) {
   double curvature = lanczos.value(lanczos.steps() - 1);
   if (!problem.squared()) {
     curvature =
-        std::max(curvature, design.centred() ? 1.0 : 0.0) / (problem.outputs() == 1 ? 4 : 2);
+        std::max(curvature, design.centred() ? 1.0 : 0.0) * problem.make_loss()->curvature_bound();
   }
   const double norm = problem.original().largest_scaled_norm();
   return problem.original().samples() / norm / (callers_kappa * norm) / curvature;
