@@ -1,5 +1,6 @@
 #include "sparsepath/design/column_stores.hpp"
 #include "sparsepath/design/complex_matrix.hpp"
+#include "sparsepath/runtime/cores.hpp"
 
 namespace sparsepath {
 

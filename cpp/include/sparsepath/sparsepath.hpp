@@ -9,6 +9,7 @@
 
 #ifndef SPARSEPATH_COMPILED
 #include "sparsepath/design/column_stores.hpp"
+#include "sparsepath/runtime/cores.hpp"
 #include "sparsepath/solvers/iss.hpp"
 #include "sparsepath/solvers/lasso.hpp"
 #include "sparsepath/solvers/lb.hpp"

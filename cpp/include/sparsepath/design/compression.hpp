@@ -19,12 +19,15 @@ class Compression {
            design.rows() >= std::max<Index>(256, 2 * design.cols());
   }
 
-  // Null if U is too ill-conditioned for its Gram matrix to stand in for it.
+  // Null if U is too ill-conditioned for its Gram matrix to stand in for it, or if y is within
+  // `data_noise` of its span but not in it: telling rounding from signal takes the rows themselves.
   static std::unique_ptr<Compression> attempt(const Design& design, const VectorXd& gains,
                                               const std::function<void(Block)>& project,
-                                              const ConstVector& y, Runtime& runtime) {
-    auto result = std::make_unique<Compression>();
-    return result->build(design, gains, project, y, runtime) ? std::move(result) : nullptr;
+                                              const ConstVector& y, double data_noise,
+                                              Runtime& runtime) {
+    std::unique_ptr<Compression> result(new Compression(design, project, runtime));
+    const bool accurate = result->factor(gains) && result->reduce(y, data_noise);
+    return accurate ? std::move(result) : nullptr;
   }
 
   const Design& design() const { return *design_; }
@@ -33,69 +36,105 @@ class Compression {
   double amplification() const { return amplification_; }
 
  private:
-  static constexpr double kSmallestSquaredPivot = 1e-6;
+  Compression(const Design& design, std::function<void(Block)> project, Runtime& runtime)
+      : original_(design),
+        project_(std::move(project)),
+        runtime_(runtime),
+        cholesky_(1, design.cols()),
+        factor_(round_up(design.cols() + 1, 8), design.cols()),
+        coefs_(design.cols()),
+        rest_(design.rows()) {}
 
-  bool build(const Design& design, const VectorXd& gains, const std::function<void(Block)>& project,
-             const ConstVector& y, Runtime& runtime) {
-    const Index p = design.cols();
-    factor_.resize(round_up(p + 1, 8), p);
-    fill_gram(design, project, writing(factor_), runtime);
-    Cholesky cholesky(1, p);
-    Indices basis;
-    Design::Workspace space;
-    VectorXd row(p), coefs(p), rest(design.rows());
-    // |target - U(:, basis) L^-T coordinates|, from X itself.
-    const auto distance = [&](const ConstVector& target, VectorXd coordinates) {
-      cholesky.backward(coordinates);
-      coefs.setZero();
-      coefs(basis) = coordinates;
-      design.multiply(coefs, rest, space, runtime);
-      rest = target - rest;
-      project(rest);
-      return rest.norm();
-    };
-    VectorXd column(design.rows());
+  bool factor(const VectorXd& gains) {
+    const Index p = original_.cols();
+    fill_gram(original_, project_, writing(factor_), runtime_);
+    VectorXd row(p), column(original_.rows());
     Index dependent = 0;
     for (Index j = 0; j < p; ++j) {
-      runtime.poll();
-      const Index rank = length(basis);
+      runtime_.poll();
+      const Index rank = length(basis_);
       auto coordinates = row.head(rank);
-      for (Index k = 0; k < rank; ++k) coordinates[k] = factor_(basis[k], j);
+      for (Index k = 0; k < rank; ++k) coordinates[k] = factor_(basis_[k], j);
       const double squared_norm = factor_(j, j);
       factor_.col(j).setZero();
       if (gains[j] == 0) continue;
-      cholesky.forward(coordinates);
+      cholesky_.forward(coordinates);
       factor_.col(j).head(rank) = coordinates;
-      const double squared_pivot = squared_norm - coordinates.squaredNorm();
-      if (squared_pivot >= kSmallestSquaredPivot) {
-        factor_(rank, j) = std::sqrt(squared_pivot);
-        cholesky.append(coordinates, factor_(rank, j));
-        basis.push_back(j);
-        amplification_ = std::max(amplification_, 1 / factor_(rank, j));
+      const double pivot = std::sqrt(std::max(0.0, squared_norm - coordinates.squaredNorm()));
+      if (pivot >= tolerance::kSmallestGramPivot) {
+        factor_(rank, j) = pivot;
+        cholesky_.append(coordinates, pivot);
+        basis_.push_back(j);
         continue;
       }
       // A copy of a column, or the last of a set of dummies, costs no accuracy. Anything else does.
-      design.read(0, j, column);
-      const double noise = design.matrix().traits().epsilon * design.magnification(j) +
-                           rounding_radius(design.rows()) * amplification_;
-      if (++dependent > 16 + p / 8 || distance(column, coordinates) > 2 * noise) return false;
+      original_.read(0, j, column);
+      const double left = distance(column, coordinates);
+      if (++dependent > 16 + p / 8 || original_.independence().holds(left, 1, coefs_.norm()))
+        return false;
     }
-    const Index rank = length(basis);
-    design.correlate(y, row, space, runtime);
-    VectorXd explained = row(basis);
-    cholesky.forward(explained);
-    const double outside = y.squaredNorm() - explained.squaredNorm();
-    response_.resize(rank + 1);
-    response_ << explained,
-        outside > 1e-3 * y.squaredNorm() ? std::sqrt(outside) : distance(y, explained);
-    matrix_ = std::make_unique<DenseMatrix<double>>(factor_.topRows(rank + 1));
-    design_ = std::make_unique<Design>(*matrix_, DesignOptions{}, runtime,
+    amplification_ = inverse_norm();
+    return amplification_ * tolerance::kSmallestGramPivot <= 1;
+  }
+
+  // |R^-1|, by inverse iteration. Pivots alone can understate it by any factor.
+  double inverse_norm() const {
+    VectorXd probe = VectorXd::LinSpaced(length(basis_), 1, 1e3).array().square().cos();
+    for (int round = 0; round < 3; ++round) {
+      probe.normalize();
+      cholesky_.forward(probe);
+      cholesky_.backward(probe);
+    }
+    return std::max(1.0, std::sqrt(probe.norm()));
+  }
+
+  bool reduce(const ConstVector& y, double data_noise) {
+    VectorXd explained = coordinates_of(y);
+    const double norm = y.norm();
+    double outside = std::sqrt(std::max(0.0, norm * norm - explained.squaredNorm()));
+    if (std::min(outside / norm, 1 / amplification_) < std::sqrt(tolerance::kSmallestGramPivot)) {
+      // Refined against X, z is R times the least-squares solution, whatever R's own rounding.
+      distance(y, explained);
+      explained += coordinates_of(rest_);
+      outside = distance(y, explained);
+    }
+    if (outside > tolerance::of_sum(y.size()) * norm && outside <= data_noise) return false;
+    const Index p = original_.cols();
+    response_.resize(length(basis_) + 1);
+    response_ << explained, outside;
+    matrix_ = std::make_unique<DenseMatrix<double>>(factor_.topRows(response_.size()));
+    design_ = std::make_unique<Design>(*matrix_, DesignOptions{}, runtime_,
                                        Moments{VectorXd::Zero(p), VectorXd::Ones(p)});
     return true;
   }
 
+  // R^-T U'vector.
+  VectorXd coordinates_of(const ConstVector& vector) {
+    original_.correlate(vector, coefs_, space_, runtime_);
+    VectorXd coordinates = coefs_(basis_);
+    cholesky_.forward(coordinates);
+    return coordinates;
+  }
+
+  // |target - U R^-1 coordinates|, from X itself. Leaves the coefficients and the difference.
+  double distance(const ConstVector& target, VectorXd coordinates) {
+    cholesky_.backward(coordinates);
+    coefs_.setZero();
+    coefs_(basis_) = coordinates;
+    original_.multiply(coefs_, rest_, space_, runtime_);
+    rest_ = target - rest_;
+    project_(rest_);
+    return rest_.norm();
+  }
+
+  const Design& original_;
+  std::function<void(Block)> project_;
+  Runtime& runtime_;
+  Cholesky cholesky_;
+  Indices basis_;  // the independent columns
   MatrixXd factor_;
-  VectorXd response_;
+  VectorXd response_, coefs_, rest_;
+  Design::Workspace space_;
   std::unique_ptr<Matrix> matrix_;
   std::unique_ptr<Design> design_;
   double amplification_ = 1;

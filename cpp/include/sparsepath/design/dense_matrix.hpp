@@ -45,9 +45,11 @@ class DenseMatrix final : public Matrix {
       moments.norm -= sums.col(0).cwiseAbs2() / total;
     }
     Indices doubtful;
-    const bool safe = is_safe_square(squares.minCoeff()) && is_safe_square(squares.sum());
+    const bool safe =
+        tolerance::is_safe_square(squares.minCoeff()) && tolerance::is_safe_square(squares.sum());
     for (Index j = 0; (centre || !safe) && j < cols(); ++j) {
-      if (!is_safe_square(squares[j]) || moments.norm[j] < squares[j] / 16) doubtful.push_back(j);
+      if (!tolerance::is_safe_square(squares[j]) || moments.norm[j] < squares[j] / 16)
+        doubtful.push_back(j);
     }
     moments.norm = moments.norm.cwiseSqrt();
     measure_carefully(doubtful, weights, centre, moments, runtime);

@@ -7,9 +7,7 @@
 // A design is immutable apart from its caches, and may be shared between threads.
 #pragma once
 
-#include <mutex>
-#include <typeindex>
-
+#include "sparsepath/design/caches.hpp"
 #include "sparsepath/design/matrix.hpp"
 
 namespace sparsepath {
@@ -20,11 +18,6 @@ struct DesignOptions {
   VectorXd sample_weight;  // empty for none; weights are counts, so n is their sum
   bool reused = false;     // many solves will follow, so caches pay even where one solve is small
 };
-
-// The relative error that arithmetic of this precision leaves in a sum of n products.
-inline double rounding_radius(Index n, double epsilon = kEpsilon) {
-  return (4 + std::sqrt(static_cast<double>(n))) * epsilon;
-}
 
 class Design {
  public:
@@ -76,6 +69,9 @@ class Design {
     if (!centred()) return 1;
     const double offset = std::abs(mean(col)) + (parts() == 2 ? std::abs(mean(col, 1)) : 0);
     return 1 + offset * inverse_norms_[col] * std::sqrt(samples_);
+  }
+  tolerance::Independence independence() const {
+    return {tolerance::of_data(matrix_.traits().epsilon), tolerance::of_sum(rows())};
   }
   // A bound on the error of correlate(), relative to the vector's norm.
   double correlation_radius() const { return correlation_radius_; }
@@ -129,32 +125,20 @@ class Design {
   // Cache(design, runtime, others...), built on first use and kept.
   template <class Cache, class... Others>
   const Cache& cached(Runtime& runtime, const Others&... others) const {
-    std::unique_lock<std::mutex> lock(mutex_, std::try_to_lock);
-    while (!lock) {  // another thread is building; stay interruptible meanwhile
-      runtime.poll();
-      std::this_thread::yield();
-      static_cast<void>(lock.try_lock());
-    }
-    for (const auto& [type, cache] : caches_) {
-      if (type == typeid(Cache)) return *static_cast<const Cache*>(cache.get());
-    }
-    const auto cache = std::make_shared<const Cache>(*this, runtime, others...);
-    caches_.emplace_back(typeid(Cache), cache);
-    return *cache;
+    return caches_.get<Cache>(runtime, *this, runtime, others...);
   }
 
  private:
-  // A column is dead if it is zero, or constant to within the rounding of its entries.
+  // A column is dead if it is zero, or cannot be told from the intercept.
   void find_dead_columns() {
     VectorXd& norm = moments_.norm;
-    const double noise = matrix_.traits().epsilon * std::sqrt(samples_);
-    const double* mean = moments_.mean.data();
-    const Index p = cols(), partner = parts() - 1;
+    const Index p = cols();
+    const tolerance::Independence test = independence();
+    inverse_norms_ = norm.cwiseInverse();
     for (Index j = 0; centred() && j < p; ++j) {
-      if (norm[j] <= noise * std::max(std::abs(mean[j]), std::abs(mean[j ^ partner]))) norm[j] = 0;
+      if (!test.holds(1, magnification(j)) && std::isfinite(inverse_norms_[j])) norm[j] = 0;
     }
     const double largest = norm.maxCoeff();
-    inverse_norms_ = norm.cwiseInverse();
     gains_.setOnes(p);
     if (!options_.normalize && largest > 0) gains_ = norm / largest;
     if (norm.minCoeff() < std::numeric_limits<double>::min()) {
@@ -172,7 +156,7 @@ class Design {
     // An operator computes in its own precision.
     const bool implicit = matrix_.traits().storage == Storage::kImplicit;
     correlation_radius_ =
-        worst * rounding_radius(rows(), implicit ? matrix_.traits().epsilon : kEpsilon);
+        worst * tolerance::of_sum(rows(), implicit ? matrix_.traits().epsilon : kEpsilon);
   }
 
   void subtract_means(const ConstVector& vector, Eigen::Ref<VectorXd> out) const {
@@ -188,8 +172,7 @@ class Design {
   Moments moments_;
   VectorXd roots_, inverse_norms_, gains_;
   double samples_ = 0, largest_scaled_norm_ = 0, correlation_radius_ = 0;
-  mutable std::mutex mutex_;
-  mutable std::vector<std::pair<std::type_index, std::shared_ptr<const void>>> caches_;
+  mutable Caches caches_;
 };
 
 }  // namespace sparsepath

@@ -5,6 +5,7 @@
 
 #include "sparsepath/linalg/rounding.hpp"
 #include "sparsepath/runtime/runtime.hpp"
+#include "sparsepath/tolerances.hpp"
 
 namespace sparsepath {
 
@@ -77,15 +78,10 @@ class Matrix {
   MatrixTraits traits_;
 };
 
-// Squares of numbers in this range neither overflow nor lose digits to underflow.
-inline bool is_safe_square(double sum_of_squares) {
-  return sum_of_squares > 1e-250 && sum_of_squares < 1e250;
-}
-
 // A 2-norm at any scale; not finite if an entry is not.
 inline double safe_norm(const ConstVector& values) {
   const double squares = values.squaredNorm();
-  if (is_safe_square(squares) || std::isnan(squares)) return std::sqrt(squares);
+  if (tolerance::is_safe_square(squares) || std::isnan(squares)) return std::sqrt(squares);
   const double largest = values.size() > 0 ? values.cwiseAbs().maxCoeff() : 0;
   return largest == 0 ? 0 : largest * (values / largest).norm();
 }

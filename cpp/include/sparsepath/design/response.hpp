@@ -10,6 +10,11 @@ struct ResponseScale {
   double unit = 1;      // the caller's y is `unit` times the standardised one
   double norm = 0;      // of the standardised y
   double raw_norm = 0;  // the same before centring, which is what the data's rounding follows
+
+  // The largest residual that the data's rounding could explain.
+  double noise(double epsilon, Index terms, double coef_norm) const {
+    return tolerance::of_response(epsilon, norm, raw_norm, terms, coef_norm);
+  }
 };
 
 // Standardises y (n by m) in place. `means` gets design.parts() entries for each column.
@@ -33,12 +38,6 @@ inline ResponseScale standardise(const Design& design, Eigen::Map<MatrixXd> y, d
   y *= 1 / unit;
   const double offset = design.centred() ? safe_norm(all_means) * std::sqrt(design.samples()) : 0;
   return {unit, norm / unit, (norm + offset) / unit};
-}
-
-// The residual that rounding alone explains, in data of precision `epsilon` that was summed from
-// `terms` columns. `squared_size` adds up the squares of y's and the terms' raw norms.
-inline double data_noise(double epsilon, Index terms, double squared_size) {
-  return epsilon * (1 + std::sqrt(static_cast<double>(terms)) / 3) * std::sqrt(squared_size);
 }
 
 }  // namespace sparsepath

@@ -40,7 +40,7 @@ class SparseMatrix final : public Matrix {
       }
       // With most of the weight on zeros, subtracting the mean's share cannot cancel.
       if (column.size == 0 ||
-          (is_safe_square(squares) && (!centre || stored_weight <= total / 2))) {
+          (tolerance::is_safe_square(squares) && (!centre || stored_weight <= total / 2))) {
         if (centre) moments.mean[j] = sum / total;
         moments.norm[j] = std::sqrt(squares - sum * moments.mean[j]);
         return;

@@ -29,8 +29,7 @@ class LeastSquares {
   // Adds a column, unless it depends on the others to within rounding.
   bool append(Index column) {
     const double pivot = measure(column, false);
-    // A group brings its near copies along unasked, and one would swamp the fit in rounding.
-    if (pivot <= (problem_->model().groups.empty() ? 0 : kNearCopy)) return false;
+    if (pivot <= (problem_->model().groups.empty() ? 0 : tolerance::kNearCopy)) return false;
     const Index k = size();
     const auto row = small_.col(0).head(k);
     factor_.append(row, pivot);
@@ -87,21 +86,36 @@ class LeastSquares {
   // For when no correlation is above the floor: whether that is only because r is so small.
   bool vanished() { return exact_fit() || residual_norm_ <= hidden_ * rounding(); }
 
-  // Correlations that differ by less than this are tied, and one below floor() is zero.
+  // The error of the residual, and so of a correlation with it.
   double rounding() const {
-    const double y_norm = problem_->scale().norm;
-    return problem_->rounding() * (y_norm + std::min(coef_norm_, kLargeCoefs * y_norm));
+    return problem_->rounding() * tolerance::size_of_terms(problem_->scale().norm, coef_norm_);
   }
-  // The same for a greedy choice. Unrefined, a small pivot leaves more of r inside the span.
+  // Scores closer than this are tied. Unrefined, a small pivot leaves more of r inside the span.
   double tie_radius() const {
-    return rounding() / (delicate() ? 1 : std::min(1.0, 2 * smallest_pivot_));
+    if (state_ != State::kRefined) return rounding() / std::min(1.0, 2 * smallest_pivot_);
+    const double share = 2 * problem_->rounding() + tolerance::kWidestScoreTie * smallest_pivot_;
+    return std::min(rounding(), share * residual_norm_);
   }
+  // A correlation below this is zero. A refined residual's error is orthogonal to S, so a column
+  // close to that span feels little of it. Whether one above the floor helps() is then to be seen.
   double floor() const {
-    return 2 * rounding() + problem_->original().matrix().traits().epsilon * residual_norm_;
+    const double arithmetic =
+        state_ == State::kRefined ? problem_->rounding() * residual_norm_ : rounding();
+    return 2 * arithmetic + problem_->original().matrix().traits().epsilon * residual_norm_;
   }
 
-  // A change in the fit that is no more than rounding.
-  double noise_level() const { return exact_ ? noise_ : rounding(); }
+  // Whether adding this column would change the fit by more than rounding.
+  bool helps(Index column) {
+    refresh();
+    return explained_by(column) > rounding();
+  }
+  // Whether the columns from this position on explain no more of y than rounding.
+  bool idle_from(Index position) const {
+    return factor_.carried().bottomRows(size() - position).norm() <= rounding();
+  }
+
+  // A change in the fit that may be no more than rounding.
+  double noise_level() const { return exact_ ? data_noise_ + exact_rounding() : rounding(); }
 
   // A quick test that rules out negligible() for every column at once.
   bool all_clearly_needed() const {
@@ -118,7 +132,15 @@ class LeastSquares {
     auto unit = small_.col(0).head(this->size());
     unit.setUnit(position);
     factor_.forward(unit);
-    return size <= noise_level() * unit.norm();
+    const double explained = size / unit.norm();
+    if (explained > noise_level()) return false;
+    if (explained <= exact_rounding()) return true;
+    auto column = long_.col(0);
+    auto without = long_.rightCols(coefs_.cols());
+    problem_->read(columns_[position], column);
+    without = residual_ + column * (coefs_.row(position) / unit.norm());
+    return !tolerance::stands_out(explained, column, without,
+                                  problem_->spare_share(this->size() - 1), problem_->cols());
   }
 
   // Refines the solution even if it is not delicate.
@@ -144,13 +166,12 @@ class LeastSquares {
 
  private:
   enum class State : std::uint8_t { kFactored, kSolved, kFresh, kRefined };
-  static constexpr double kLargeCoefs = 30, kSmallPivot = 1e-2, kSmallResidual = 1e-6,
-                          kNearCopy = 1e-10;
 
+  double exact_rounding() const { return rounding() * problem_->amplification(); }
   bool suspicious(double coef) const { return coef * smallest_pivot_ <= 16 * noise_level(); }
   bool delicate() const {
-    return worn_ || smallest_pivot_ < kSmallPivot ||
-           coef_norm_ > kLargeCoefs * problem_->scale().norm;
+    return had_small_pivot_ || smallest_pivot_ < tolerance::kSmallPivot ||
+           coef_norm_ > tolerance::kLargeCoefs * problem_->scale().norm;
   }
 
   // The column's distance from the span, or 0 if that is rounding. Leaves its row of the factor in
@@ -165,15 +186,37 @@ class LeastSquares {
     problem_->correlate(columns_, values, row);
     factor_.forward(row);
     const double squared_pivot = values.squaredNorm() - row.squaredNorm();
-    double spread = 1;  // cancellation costs about epsilon times this in the squared pivot
-    if (project || delicate() || squared_pivot < 1e-2) {
+    double spread = 0;  // the norm of its coefficients on S, which magnifies cancellation
+    if (project || delicate() || squared_pivot < tolerance::kSmallPivot) {
       expansion = row;
       factor_.backward(expansion);
-      spread += expansion.squaredNorm();
+      spread = expansion.norm();
     }
-    projected_ = project || squared_pivot < 1e-6 * spread;
+    const double least = tolerance::kSmallestGramPivot;
+    projected_ = project || squared_pivot < least * least * (1 + spread * spread);
     const double pivot = projected_ ? project_explicitly() : std::sqrt(squared_pivot);
-    return pivot > 2 * problem_->column_noise(column) * std::sqrt(spread) ? pivot : 0;
+    return problem_->independent(column, pivot, spread) ? pivot : 0;
+  }
+
+  // The norm of the part of r that this column would explain.
+  double explained_by(Index column) {
+    const double pivot = measure(column, false);
+    return pivot > 0 ? long_.col(0).transpose().lazyProduct(residual_).norm() / pivot : 0;
+  }
+
+  // For a residual that the data's rounding could explain: whether its best column says otherwise.
+  bool holds_signal() {
+    MatrixXd correlations(problem_->cols(), residual_.cols());
+    Design::Workspace space;
+    problem_->design().correlate(residual_, correlations, space, problem_->runtime());
+    if (problem_->model().positive) correlations = correlations.cwiseMax(0);
+    Index best = 0;
+    const auto allowed = problem_->gains().array() > 0;
+    if (allowed.select(correlations.rowwise().squaredNorm(), 0).maxCoeff(&best) == 0) return false;
+    const double explained = explained_by(best);
+    problem_->read(best, long_.col(0));
+    return tolerance::stands_out(explained, long_.col(0), residual_, problem_->spare_share(size()),
+                                 problem_->cols());
   }
 
   double project_explicitly() {
@@ -189,14 +232,15 @@ class LeastSquares {
       const double inside = step.norm(), distance = values.norm();
       row += step;
       if (distance <= kEpsilon) return 0;
-      if (inside <= (round == 3 ? 1e-2 : 1e-9) * distance) return distance;
+      if (inside <= (round == 3 ? tolerance::kSmallPivot : tolerance::kProjected) * distance)
+        return distance;
       factor_.backward(step);
     }
     return 0;  // the factor is too ill-conditioned to tell the column from the span
   }
 
   void shrunk(bool still_exact) {
-    worn_ = worn_ || smallest_pivot_ < 1e-3;  // its rounding stays in the factor when it has gone
+    had_small_pivot_ = had_small_pivot_ || smallest_pivot_ < tolerance::kSmallestGramPivot;
     smallest_pivot_ = 1;
     for (Index k = 0; k < size(); ++k)
       smallest_pivot_ = std::min(smallest_pivot_, factor_.pivot(k));
@@ -221,19 +265,10 @@ class LeastSquares {
     residual_norm_ = residual_.norm();
     state_ = State::kFresh;
     const ResponseScale& scale = problem_->scale();
-    if (delicate() || residual_norm_ < kSmallResidual * scale.norm) refine();
-    double squared_size = scale.raw_norm * scale.raw_norm;
-    if (problem_->original().centred()) {
-      for (Index k = 0; k < size(); ++k) {
-        const double magnification = problem_->original().magnification(columns_[k]);
-        squared_size += coefs_.row(k).squaredNorm() * magnification * magnification;
-      }
-    } else {
-      squared_size += coef_norm_ * coef_norm_;
-    }
-    noise_ = data_noise(problem_->model().response_epsilon, size(), squared_size) +
-             rounding() * problem_->amplification();
-    exact_ = exact_ || residual_norm_ <= noise_;
+    if (delicate() || residual_norm_ < tolerance::kSmallResidual * scale.norm) refine();
+    data_noise_ = problem_->data_noise(size(), coef_norm_);
+    exact_ = exact_ || residual_norm_ <= exact_rounding() ||
+             (residual_norm_ <= exact_rounding() + data_noise_ && !holds_signal());
   }
 
   // Updating r instead of recomputing it makes it orthogonal to S to its own precision, not y's.
@@ -253,7 +288,7 @@ class LeastSquares {
       coefs_.topRows(size()) += step;
       problem_->combine(columns_, step, fitted);
       residual_ -= fitted;
-      if (inside <= 1e3 * kEpsilon * problem_->scale().norm) break;
+      if (inside <= tolerance::kConverged * problem_->scale().norm) break;
       previous = inside;
     }
     residual_norm_ = residual_.norm();
@@ -264,9 +299,10 @@ class LeastSquares {
   Indices columns_;
   MatrixXd coefs_, small_, residual_, long_;
   double hidden_;  // how far the norm of r can exceed its correlations
-  double residual_norm_ = 0, coef_norm_ = 0, smallest_pivot_ = 1, noise_ = 0;
+  double residual_norm_ = 0, coef_norm_ = 0, smallest_pivot_ = 1, data_noise_ = 0;
   State state_ = State::kFactored;
-  bool worn_ = false, exact_ = false, projected_ = false;
+  bool had_small_pivot_ = false;  // its rounding stays in the factor when it has gone
+  bool exact_ = false, projected_ = false;
 };
 
 }  // namespace sparsepath

@@ -24,7 +24,7 @@ class Problem {
         original_store_(make_column_store(design, runtime)),
         gains_(design.gains()),
         projection_(design, squared() ? length(model.include) * design.parts() : 0),
-        rounding_(rounding_radius(design.rows())) {
+        rounding_(tolerance::of_sum(design.rows())) {
     require(y.rows() == design.rows() && y.cols() > 0, "y needs one row for each row of X");
     require(
         !model.positive || (squared() && model.groups.empty() && y.cols() * design.parts() == 1),
@@ -62,10 +62,21 @@ class Problem {
   // The error of a correlation, relative to the sizes that went into the residual.
   double rounding() const { return rounding_; }
   double amplification() const { return compression_ ? compression_->amplification() : 1; }
-  // How far rounding of its entries may have moved a unit column.
-  double column_noise(Index column) const {
-    return original_.matrix().traits().epsilon * original_.magnification(column) +
-           rounding_ * amplification();
+  // Whether a column at this distance from the others' span is new; see tolerances.hpp.
+  bool independent(Index column, double distance, double expansion) const {
+    tolerance::Independence test = original_.independence();
+    test.arithmetic *= amplification();
+    return test.holds(distance, original_.magnification(column), expansion);
+  }
+  // The largest residual that the data's rounding could explain. Compression is refused to a y that
+  // has such rounding, so after it there is none.
+  double data_noise(Index terms, double coef_norm) const {
+    return compression_ ? 0 : scale_.noise(model_.response_epsilon, terms, coef_norm);
+  }
+  // The share of the rows in which a residual can still vary, once this many columns are fitted.
+  double spare_share(Index fitted) const {
+    const auto observed = static_cast<double>((original_.weights().array() > 0).count());
+    return std::max(0.0, 1 - static_cast<double>(fitted + projection_.size()) / observed);
   }
 
   double time_unit() const {
@@ -101,8 +112,9 @@ class Problem {
   }
   // Switches to the square equivalent, if that is accurate. Call it before a solver starts.
   void compress() {
-    compression_ = Compression::attempt(
-        original_, gains_, [&](Block block) { projection_.apply(block); }, y_.col(0), runtime_);
+    const auto project = [&](Block block) { projection_.apply(block); };
+    compression_ = Compression::attempt(original_, gains_, project, y_.col(0),
+                                        data_noise(cols(), scale_.norm), runtime_);
     if (!compression_) return;
     y_ = compression_->response();
     compressed_store_ = make_column_store(compression_->design(), runtime_);
@@ -162,11 +174,9 @@ class Problem {
     y_means_.resize(outputs() * original_.parts());
     scale_ = standardise(original_, {y_.data(), rows(), outputs()}, y_means_.data());
     if (included_.empty()) return;
-    VectorXd values(rows());
     for (const Index column : included_) {
       runtime_.poll();
-      original_.read(0, column, values);
-      projection_.include(column, values, 4 * column_noise(column));
+      projection_.include(original_, column);
     }
     included_coordinates_ = projection_.basis().transpose().lazyProduct(y_);
     project(y_);

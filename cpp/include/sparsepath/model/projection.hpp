@@ -24,8 +24,10 @@ class Projection {
     }
   }
 
-  // Adds a column, unless it lies within `noise` of the span so far. Gram-Schmidt, twice.
-  void include(Index column, VectorXd values, double noise) {
+  // Adds a column, unless it depends on the span so far. Gram-Schmidt, twice.
+  void include(const Design& design, Index column) {
+    VectorXd values(design.rows());
+    design.read(0, column, values);
     VectorXd coordinates = VectorXd::Zero(size_);
     for (int round = 0; round < 2; ++round) {
       const VectorXd part = basis_.leftCols(size_).transpose() * values;
@@ -33,7 +35,11 @@ class Projection {
       coordinates += part;
     }
     const double distance = values.norm();
-    if (distance <= noise || size_ == basis_.cols()) return;
+    VectorXd expansion = coordinates.tail(length(columns_));
+    solve(expansion);
+    if (size_ == basis_.cols() ||
+        !design.independence().holds(distance, design.magnification(column), expansion.norm()))
+      return;
     upper_.col(length(columns_)).head(length(columns_) + 1) << coordinates.tail(length(columns_)),
         distance;
     basis_.col(size_++) = values / distance;
@@ -48,6 +54,7 @@ class Projection {
     }
   }
 
+  Index size() const { return size_; }
   // The independent included columns, and their orthonormal basis.
   const Indices& columns() const { return columns_; }
   auto basis() const { return basis_.middleCols(constants_, length(columns_)); }

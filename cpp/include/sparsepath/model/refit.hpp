@@ -20,7 +20,7 @@ class Refit {
   Refit& operator=(const Refit&) = delete;
   virtual ~Refit() = default;
 
-  // Returns false, and changes nothing, if every column depends on those already in.
+  // Returns false, and changes nothing, if the columns add no more than rounding.
   virtual bool add(const Indices& columns) = 0;
   virtual const MatrixXd& residual() = 0;
   virtual Status status() = 0;
@@ -46,6 +46,7 @@ class SquaredRefit final : public Refit {
         fit_.truncate(fit_.size() - 1);
       }
     }
+    if (fit_.size() > before && fit_.idle_from(before)) fit_.truncate(before);
     return fit_.size() > before;
   }
   const MatrixXd& residual() override { return fit_.residual(); }

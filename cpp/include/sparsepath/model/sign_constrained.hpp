@@ -14,9 +14,6 @@ class SignConstrainedFit {
   LeastSquares& passive() { return fit_; }
   double sign(Index position) const { return members_[position].sign; }
 
-  // A correlation below this is rounding. One that belongs to a dependent column shows as much.
-  double floor() const { return std::max(fit_.floor(), 2 * dependent_pull_); }
-
   // Adds a column to E, at zero.
   void offer(Index column, double sign) {
     const auto at = std::lower_bound(resting_.begin(), resting_.end(), column);
@@ -35,9 +32,8 @@ class SignConstrainedFit {
 
   // Returns whether the passive set changed.
   bool solve() {
-    for (Rest& rest : rests_) rest.refused = false;
-    dependent_pull_ = 0;
     bool changed = restore_feasibility();
+    for (Rest& rest : rests_) rest.refused = rest.refused && !changed && !changed_last_time_;
     // In exact arithmetic no passive set comes twice; the cap is against cycles of rounding.
     for (Index rounds = 8 * (fit_.size() + length(resting_)) + 32; rounds > 0; --rounds) {
       problem_.runtime().poll();
@@ -48,16 +44,13 @@ class SignConstrainedFit {
         members_.push_back({rests_[best].sign, 0, true});
         erase_resting(best);
         restore_feasibility();
-        dependent_pull_ = 0;
-      } else {
-        dependent_pull_ = std::max(dependent_pull_, rests_[best].pull);
       }
       const auto back = std::lower_bound(resting_.begin(), resting_.end(), column);
       const bool refused = back != resting_.end() && *back == column;
       if (refused) rests_[back - resting_.begin()].refused = true;
       changed = changed || !refused || fit_.size() != size;
     }
-    return changed;
+    return changed_last_time_ = changed;
   }
 
   // After solve(): takes out of E each resting column whose correlation opposes its sign.
@@ -98,7 +91,7 @@ class SignConstrainedFit {
       rests_[k].pull = fit_.exact_fit() ? 0 : rests_[k].sign * correlations[k];
       if (rests_[k].refused || rests_[k].pull <= to_beat) continue;
       best = k;
-      to_beat = rests_[k].pull + 2 * fit_.rounding();
+      to_beat = rests_[k].pull + 2 * std::min(fit_.rounding(), fit_.tie_radius());
     }
     return best;
   }
@@ -144,7 +137,7 @@ class SignConstrainedFit {
   Indices resting_;              // sorted
   std::vector<Rest> rests_;
   Scratch scratch_;
-  double dependent_pull_ = 0;
+  bool changed_last_time_ = false;  // a refusal stands for as long as the passive set does
 };
 
 }  // namespace sparsepath

@@ -1,31 +1,15 @@
 // What one call runs with: its threads, its interrupt and progress callback, its work counters.
 #pragma once
 
-#include <cstdlib>
 #include <functional>
 #include <utility>
-#ifdef __linux__
-#include <sched.h>
-#endif
 
 #include "sparsepath/runtime/team.hpp"
 
 namespace sparsepath {
 
-// The cores this process may run on, capped by OMP_NUM_THREADS.
-inline int usable_cores() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                        ? CPU_COUNT(&allowed)
-                        : static_cast<int>(std::thread::hardware_concurrency());
-#else
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
-#endif
-  const char* setting = std::getenv("OMP_NUM_THREADS");
-  const long cap = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
-  return std::max(1, cap > 0 && cap < cores ? static_cast<int>(cap) : cores);
-}
+// The cores this process may run on, capped by its CPU quota and by OMP_NUM_THREADS.
+int usable_cores();
 
 // How often X was read, in whole reads of X itself and of its 16-bit sketch.
 struct Work {

@@ -29,7 +29,7 @@ class DualScreen {
         open_(problem.gains()),
         unwatched_(open_) {}
 
-  double dual_norm() const { return line_.col(0).norm(); }
+  auto dual() const { return line_.col(0); }  // w
 
   // A column that has arrived is not followed again until it is released.
   void release(Index column) {
@@ -67,11 +67,11 @@ class DualScreen {
       dual_radius_ += time * slope_radius_ + kEpsilon * dual_norm();
     }
     const auto exact = exact_.matrix(length(contenders_), 2);
-    const double noise = 64 * kEpsilon * (dual_norm() + elapsed_ * problem_.scale().norm);
+    const double noise = tolerance::kSameKnot * (dual_norm() + elapsed_ * problem_.scale().norm);
     for (Index k = 0; k < length(contenders_); ++k) {
       const Index column = contenders_[k];
       const double dual = open_[column] * (exact(k, 0) + time * exact(k, 1));
-      const double tie = std::clamp(open_[column] * noise, 64 * kEpsilon, kWidestTie);
+      const double tie = std::clamp(open_[column] * noise, tolerance::kSameKnot, kWidestTie);
       if ((one_sided_ ? dual : std::abs(dual)) < 1 - tie) continue;
       open_[column] = unwatched_[column] = 0;
       watched_.erase(std::remove(watched_.begin(), watched_.end(), column), watched_.end());
@@ -80,7 +80,9 @@ class DualScreen {
   }
 
  private:
-  static constexpr double kWidestTie = 1e-10;
+  static constexpr double kWidestTie = tolerance::kWidestDualTie;
+
+  double dual_norm() const { return dual().norm(); }
 
   // Some columns' u'w and u'r, known to within these radii.
   struct Lines {
@@ -184,7 +186,8 @@ class DualScreen {
       overlap_ = line_.col(0).dot(line_.col(1)) / line_.col(1).squaredNorm();
       anchor_.col(0) -= overlap_ * line_.col(1);
       anchor_squares_ = anchor_.colwise().squaredNorm();
-      if (anchor_squares_[0] < 1e-6 * line_.col(0).squaredNorm()) anchor_squares_[0] = 0;
+      if (std::sqrt(anchor_squares_[0]) < tolerance::kSmallestGramPivot * dual_norm())
+        anchor_squares_[0] = 0;
       unwatched_ = open_;
       // The runners-up give the next lines a first guess at their length.
       reaching(swept(open_), 1, time, 0, 0.95, suspects_, problem_.cols() / 32);

@@ -25,13 +25,14 @@ class BoundaryFit {
   SignConstrainedFit& constraints() { return fit_; }
   LeastSquares& fit() { return fit_.passive(); }
   Sweeper& sweeper() { return sweeper_; }
-  double dual_norm() const { return screen_.dual_norm(); }
+  auto dual() const { return screen_.dual(); }
 
   // Infinite, or `limit`, if no column will arrive.
   double time_to_arrival(double limit = kInfinity) {
     problem_.runtime().poll();
     moving_ = !fit().exact_fit();
-    return moving_ ? screen_.time_to_arrival(fit().residual(), fit_.floor(), limit) : limit;
+    if (!moving_) return limit;
+    return screen_.time_to_arrival(fit().residual(), exhausted_ ? kInfinity : fit().floor(), limit);
   }
 
   // Moves the dual on, and adds the arrivals to E.
@@ -45,18 +46,35 @@ class BoundaryFit {
   bool refit() {
     const bool changed = fit_.solve();
     fit_.release_opposed([&](Index column) { screen_.release(column); });
+    futile_arrivals_ = changed ? 0 : futile_arrivals_ + 1;
+    exhausted_ = !changed && (futile_arrivals_ == 2 ? !any_column_helps() : exhausted_);
     return changed;
   }
 
  private:
+  // Columns that depend on E can still correlate with r through their rounding. Where only those
+  // are left, one look at each is much cheaper than waiting for each to arrive.
+  bool any_column_helps() {
+    VectorXd correlations(problem_.cols());
+    sweeper_.sweep_exactly(fit().residual(), correlations);
+    if (!problem_.model().positive) correlations = correlations.cwiseAbs();
+    for (Index j = 0; j < correlations.size(); ++j) {
+      if (problem_.gains()[j] == 0 || correlations[j] <= fit().floor()) continue;
+      problem_.runtime().poll();
+      if (fit().helps(j)) return true;
+    }
+    return false;
+  }
+
   Problem& problem_;
   Sweeper sweeper_;
   DualScreen screen_;
   SignConstrainedFit fit_;
-  bool moving_ = false;
+  Index futile_arrivals_ = 0;
+  bool moving_ = false, exhausted_ = false;
 };
 
 // Whether a knot lies beyond t_max. One that is there to rounding does not.
-inline bool is_past(double time, double t_max) { return time > t_max * (1 + 64 * kEpsilon); }
+inline bool is_past(double time, double t_max) { return time > t_max * (1 + tolerance::kSameKnot); }
 
 }  // namespace sparsepath

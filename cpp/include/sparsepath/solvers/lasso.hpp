@@ -40,14 +40,15 @@ class LassoHomotopy {
         if (time_ == 0 && !(limits_.correlation * wait < 1 && std::isfinite(wait))) {
           return finish(limits_.natural_end(fit_.exact_fit()), !std::isfinite(wait));
         }
-        const bool cut = is_past(time_ + wait, end);
-        if (cut) wait = end - time_;
+        const double last = std::min(end, time_of_residual());
+        const bool cut = is_past(time_ + wait, last);
+        if (cut) wait = std::max(0.0, last - time_);
         if (!std::isfinite(wait)) return finish_at_infinity();
         boundary_.advance(wait);
         knot = advance_integral(wait);
         if (cut) {
-          if (wait > 0) record();
-          return finish(StopReason::kTMax, false);
+          if (wait > 0 || last < end) record();
+          return finish(last < end ? StopReason::kMaxResidualNorm : StopReason::kTMax, false);
         }
         knot = boundary_.refit() || knot;
       }
@@ -72,6 +73,20 @@ class LassoHomotopy {
     return first;
   }
 
+  // When |r| would fall to its limit on this segment. There r = e + s (r0 - e), where e is the
+  // residual of the rates, and s falls from 1 like 1 / t.
+  double time_of_residual() {
+    if (limits_.residual < 0 || time_ == 0) return kInfinity;
+    const double limit = limits_.residual * (1 - tolerance::kSameKnot);  // so that it does hold
+    const double moves = fit_.exact_fit() ? 0 : 1;
+    const auto end = moves * fit_.residual().col(0);
+    const auto change = boundary_.dual() / time_ - end;
+    const double room = limit * limit - end.squaredNorm(), overlap = end.dot(change);
+    const double squared = change.squaredNorm();
+    const double share = (std::sqrt(overlap * overlap + squared * room) - overlap) / squared;
+    return share > 0 ? time_ / std::min(share, 1.0) : kInfinity;
+  }
+
   // Returns whether a coefficient reached zero.
   bool advance_integral(double wait) {
     time_ += wait;
@@ -82,7 +97,7 @@ class LassoHomotopy {
       const double sign = boundary_.constraints().sign(k), before = sign * value;
       const bool shrinking = shrinks(k, rates(k, 0));
       if (shrinking || sign * rates(k, 0) > 0) value += wait * rates(k, 0);
-      if (shrinking && sign * value <= 1e3 * kEpsilon * before) {
+      if (shrinking && sign * value <= tolerance::kConverged * before) {
         value = 0;
         dropped = true;
         boundary_.constraints().constrain(k);
@@ -96,7 +111,7 @@ class LassoHomotopy {
   void record() {
     auto coefs = scratch_.vector(fit_.size());
     for (Index k = 0; k < fit_.size(); ++k) coefs[k] = integral_[fit_.columns()[k]] / time_;
-    point_residual_ = time_ > 0 ? boundary_.dual_norm() / time_ : empty_residual_;
+    point_residual_ = time_ > 0 ? boundary_.dual().norm() / time_ : empty_residual_;
     problem_.write(fit_.columns(), coefs, point_residual_, point_);
     live_ = problem_.projection().columns();
     for (const Index column : fit_.columns()) live_.push_back(column);

@@ -63,7 +63,7 @@ class GramOnlyCoder {
   }
 
  private:
-  // The length of the sums behind G is unknown; this is rounding_radius() for about 150 rows.
+  // The length of the sums behind G is unknown; this is tolerance::of_sum() for about 150 rows.
   static constexpr double kRounding = 16 * kEpsilon;
 
   double coarseness() const { return data_.epsilon / kEpsilon; }

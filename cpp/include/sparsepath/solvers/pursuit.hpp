@@ -37,9 +37,12 @@ class Pursuit {
         return finish(limits_.natural_end(fit_->status().vanished));
       if (!has_room_for(choice.unit)) return finish(StopReason::kNonzeroCoefs);
       about_to_add(choice.unit);
-      if (take(choice.unit)) return;
-      selector_.reach()[choice.unit] = 0;  // it depends on the others, and always will
+      if (take(choice.unit)) break;
+      passed_over_.emplace_back(choice.unit, std::exchange(selector_.reach()[choice.unit], 0));
     }
+    // What added only rounding to the last model may add more to this one.
+    for (const auto& [unit, reach] : passed_over_) selector_.reach()[unit] = reach;
+    passed_over_.clear();
   }
   // The same, from estimates of U'residual that are within `radius` times its norm.
   void step(const ConstBlock& estimates, double radius) {
@@ -135,6 +138,7 @@ class Pursuit {
   Recorder* recorder_;
   Indices selected_, members_;
   std::vector<Step> history_;
+  std::vector<std::pair<Index, double>> passed_over_;
   std::optional<StopReason> reason_;
   Point point_;
 };

@@ -36,7 +36,7 @@ class SignalCoder {
  public:
   SignalCoder(const Design& design, const Model& model, Rule rule)
       : model_(model),
-        pursuit_(design.cols(), rule, model.positive, rounding_radius(design.rows(), kPrecision)),
+        pursuit_(design.cols(), rule, model.positive, tolerance::of_sum(design.rows(), kPrecision)),
         ols_(rule == Rule::kOls),
         residual_(design.rows()),
         coefs_(std::min(design.rows(), design.cols()) + 1),
@@ -153,7 +153,7 @@ class SignalCoder {
     if (exact_) return -1;
     // One refinement leaves the square of float's relative error, which is far below this doubt.
     const double doubt = kSingle ? radius / 100 : radius;
-    const double tie = rounding_radius(design.rows()) * signal_.scale.norm / 4;
+    const double tie = tolerance::of_sum(design.rows()) * signal_.scale.norm / 4;
     Index best = -1, contenders = 0;
     double best_score = 0, sure = 0, rival = 0, best_at_most = 0;
     for (Index j = 0; j < design.cols(); ++j) {
@@ -205,11 +205,8 @@ class SignalCoder {
       coefs_.head(k) += step_.head(k);
     }
     measured_size_ = k;
-    double squared_size = std::pow(signal_.scale.raw_norm, 2);
-    for (Index i = 0; i < k; ++i)
-      squared_size += std::pow(coefs_[i] * design.magnification(picked[i]), 2);
-    noise_ = data_noise(model_.response_epsilon, k, squared_size) +
-             rounding_radius(n) * signal_.scale.norm;
+    noise_ = signal_.scale.noise(model_.response_epsilon, k, coefs_.head(k).norm()) +
+             tolerance::of_sum(n) * signal_.scale.norm;
     exact_ = residual_norm_ <= noise_;
   }
 

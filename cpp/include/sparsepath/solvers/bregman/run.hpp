@@ -191,8 +191,7 @@ class BregmanRun {
     if (state.positive) correlations = correlations.cwiseMax(0);
     const ResponseScale& scale = problem_.scale();
     zero_level_ = 2 * problem_.rounding() * scale.norm;
-    const double noise =
-        data_noise(problem_.model().response_epsilon, 0, std::pow(scale.raw_norm, 2));
+    const double noise = scale.noise(problem_.model().response_epsilon, 0, 0);
     if (line_.rightCols(m).norm() <= noise + zero_level_) zero_level_ += noise;
     const Grouping& grouping = watch_.grouping();
     double fastest = 0, largest_coef = 0;

@@ -1,0 +1,94 @@
+// What rounding means: every threshold that tells a number from noise. Sizes are those of the
+// standard form, in which columns have norm 1 and y has a norm near 1.
+#pragma once
+
+#include <cmath>
+
+#include "sparsepath/runtime/memory.hpp"
+
+namespace sparsepath::tolerance {
+
+// ---- Two sources of rounding
+
+// Arithmetic: the relative error that this precision leaves in a sum of n products.
+inline double of_sum(Index n, double epsilon = kEpsilon) {
+  return (4 + std::sqrt(static_cast<double>(n))) * epsilon;
+}
+
+// Data: how well a stored number is known, relative to its size before centring. A float is usually
+// a double rounded once, and a double the end of a short computation.
+inline double of_data(double epsilon) { return std::max(epsilon, 16 * kEpsilon); }
+
+// ---- Columns
+
+// Whether a column is new, or is the others' sum to within rounding. It lies at `distance` from
+// their span, where its coefficients have norm `expansion`. Centring magnifies the rounding of its
+// entries, but that counts against this column alone. With no others, this tells a dead column.
+struct Independence {
+  double data, arithmetic;
+
+  bool holds(double distance, double magnification, double expansion = 0) const {
+    return distance > data * (magnification + expansion) + 2 * arithmetic * (1 + expansion);
+  }
+};
+
+// ---- Residuals
+
+// Coefficients beyond this multiple of |y| cancel each other, and mark a fit as ill-conditioned.
+inline constexpr double kLargeCoefs = 30;
+
+// The size of the terms that a residual is summed from.
+inline double size_of_terms(double y_norm, double coef_norm) {
+  return y_norm + std::min(coef_norm, kLargeCoefs * y_norm);
+}
+
+// The largest residual that rounding could explain, if y was summed from `terms` columns and stored
+// with this epsilon. `raw_norm` is y's norm before centring.
+inline double of_response(double epsilon, double y_norm, double raw_norm, Index terms,
+                          double coef_norm) {
+  const double size = std::hypot(raw_norm, std::min(coef_norm, kLargeCoefs * y_norm));
+  return (1 + std::sqrt(static_cast<double>(terms)) / 3) *
+         (of_data(epsilon) * size + kEpsilon * coef_norm);
+}
+
+// A residual below of_response() may still hold signal, which rounding errors, having random signs,
+// cannot mimic: by Hoeffding's inequality, none of p columns u explains much more of them than
+// sqrt(2 log 2p) |u * r|. This tells whether a column stands out from that. It explains a part of
+// norm `explained` of the residual r, which has the `spare` share of its rows left to vary in.
+inline bool stands_out(double explained, const ConstVector& column, const ConstBlock& residual,
+                       double spare, Index features) {
+  const double deviations = std::sqrt(2 * std::log(2 * static_cast<double>(features))) + 0.5;
+  return explained * std::sqrt(spare) > deviations * (column.asDiagonal() * residual).norm();
+}
+
+// ---- The Cholesky factor, which alone loses epsilon / pivot^2
+
+// Below this pivot, or this share of y left, a solution is refined against its true residual.
+inline constexpr double kSmallPivot = 1e-2, kSmallResidual = 1e-4;
+// The least that a Gram matrix is trusted with, as a pivot or a singular value: 10 digits are left.
+inline constexpr double kSmallestGramPivot = 1e-3;
+// A projection is complete once this share of what is left lies in the span, and has failed if
+// more than kSmallPivot stays there.
+inline constexpr double kProjected = 1e-9;
+// A correction this small, relative to what it corrects, is rounding.
+inline constexpr double kConverged = 1e3 * kEpsilon;
+// A group brings its near copies along unasked, and one this near would swamp the fit in rounding.
+inline constexpr double kNearCopy = 1e-10;
+
+// ---- Ties
+
+// Times, and duals at their bound, that differ by this share are the same.
+inline constexpr double kSameKnot = 64 * kEpsilon;
+// However much rounding a dual has gathered, it has not arrived while this far from its bound.
+inline constexpr double kWidestDualTie = 1e-10;
+// The same for a greedy choice, relative to the scores that a refined residual can still have.
+inline constexpr double kWidestScoreTie = 1e-6;
+
+// ---- Range
+
+// Squares of numbers in this range neither overflow nor lose digits to underflow.
+inline bool is_safe_square(double sum_of_squares) {
+  return sum_of_squares > 1e-250 && sum_of_squares < 1e250;
+}
+
+}  // namespace sparsepath::tolerance
