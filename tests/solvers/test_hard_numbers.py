@@ -83,7 +83,8 @@ def test_monomials_keep_seven_digits(solver):
 def test_a_small_residual_survives_cancellation(solver):
     y = np.float32([1e4, 1, 0])
     fit = last_fit(solver, IDENTITY.astype(np.float32), y, max_residual_norm=0.1)
-    assert_allclose(fit.coef, y, rtol=1e-5)
+    shrinkage = 0.1 / np.sqrt(2) if solver == "lasso" else 0  # it ends at the limit itself
+    assert_allclose(fit.coef, y - [shrinkage, shrinkage, 0], rtol=1e-5)
     assert fit.residual_norm <= 0.1
 
 

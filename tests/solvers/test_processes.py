@@ -37,6 +37,29 @@ def test_a_forked_child_can_solve(in_fresh_python):
     """)
 
 
+@on_linux
+def test_a_child_forked_while_a_cache_is_built_can_solve(in_fresh_python):
+    assert in_fresh_python("""
+        import os, signal, threading, time
+        import numpy as np, sparsepath
+
+        rng = np.random.default_rng(0)
+        X, Y = rng.standard_normal((1000, 3000)), rng.standard_normal((1000, 400))
+        design, children = sparsepath.Design(X), []
+        coder = threading.Thread(
+            target=lambda: sparsepath.omp(design, Y, n_nonzero_coefs=10, n_threads=1)
+        )
+        coder.start()
+        while len(children) < 4:  # nearly all of that call builds the Gram matrix
+            time.sleep(0.02)
+            children.append(os.fork())
+            if children[-1] == 0:
+                signal.alarm(60)
+                os._exit(len(sparsepath.omp(design, Y[:, 0], n_nonzero_coefs=10).support) != 10)
+        answer = all(os.waitpid(child, 0)[1] == 0 for child in children)
+    """)
+
+
 LONG_SOLVES = {
     "omp": "omp(X, y, n_nonzero_coefs=2500)",
     "ols": "omp(X, y, n_nonzero_coefs=2500, rule='ols')",

@@ -6,6 +6,7 @@ import reference
 from calls import EVERY, FINITE, PATHS, PURSUITS, each_solver, last_fit, regression
 from numpy.testing import assert_array_equal
 from reference.agreement import assert_close, assert_same
+from scipy.optimize import brentq
 
 import sparsepath
 
@@ -102,7 +103,11 @@ def test_a_rule_cuts_the_whole_path(solver, rule, limit, p, normalize):
     last = first_point_meeting(rule, limit, X, y, whole.coef.toarray(), normalize)
     fit = last_fit(solver, X, y, normalize=normalize, **{rule: limit})
     assert fit.stop_reason == rule
-    assert_close(fit.coef, whole[last].coef)
+    expected = whole[last]
+    if (solver, rule) == ("lasso", "max_residual_norm"):  # it stops between knots
+        time = brentq(lambda t: whole.at(t).residual_norm - limit, *whole.t[last - 1 : last + 1])
+        expected = whole.at(time)
+    assert_close(fit.coef, expected.coef)
 
 
 @each_rule
