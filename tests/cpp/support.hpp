@@ -4,8 +4,8 @@
 #include <doctest/doctest.h>
 
 #include "random_problem.hpp"
+#include "sparsepath/design/sketch.hpp"
 #include "sparsepath/model/sign_constrained.hpp"
-#include "sparsepath/screen/sketch.hpp"
 #include "sparsepath/sparsepath.hpp"
 
 namespace sparsepath::testing {

@@ -10,7 +10,6 @@ double share_of_radius(const MatrixXd& X, const MatrixXd& vectors, bool row_majo
   const DenseMatrix<double> matrix(stored.data(), n, p, row_major, stored.rows());
   Runtime runtime(2);
   const Design design(matrix, {}, runtime);
-  REQUIRE(Sketch::applies(design));
   const Sketch sketch(design, runtime);
   Sketch::Probe probe;
   sketch.prepare(vectors, probe);

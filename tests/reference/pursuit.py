@@ -43,7 +43,8 @@ def omp(X, y, n_nonzero_coefs, *, rule="omp", positive=False, groups=None, **sca
             lengths = np.linalg.norm(Z - basis @ (basis.T @ Z), axis=0)
             scores = scores / np.where(lengths > 1e-9 * problem.norms, lengths, np.inf)
         entering = next_columns(scores, candidates, groups, radius)
-        if not entering or len(problem.include + selected + entering) > n_nonzero_coefs:
+        size = len(problem.include) + (np.count_nonzero(betas[-1]) if positive else len(selected))
+        if not entering or size + len(entering) > n_nonzero_coefs:
             return problem.trace(range(len(betas)), betas, problem.include + selected)
         selected += entering
         candidates[entering] = False

@@ -176,3 +176,11 @@ def test_a_complete_path_holds_for_ever(solver):
     for t in (1e14, np.inf):
         assert_close(path.at(t).coef, least_squares)
         assert_close(path.mean_at(t), least_squares, 1e-7)
+
+
+@each_solver([*EVERY, "gram"])
+def test_noise_std_keeps_noise_out_of_a_single_column(solver):
+    """The threshold is 2 sqrt(log 2) = 1.665 standard deviations."""
+    X = np.array([[1.0], [0.0]])
+    assert not last_fit(solver, X, np.array([1.6, 1]), noise_std=1).coef.any()
+    assert last_fit(solver, X, np.array([1.7, 1]), noise_std=1).coef.any()

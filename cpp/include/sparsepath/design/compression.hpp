@@ -13,12 +13,6 @@ namespace sparsepath {
 
 class Compression {
  public:
-  static bool applies(const Design& design) {
-    const MatrixTraits& traits = design.matrix().traits();
-    return traits.storage == Storage::kDense && traits.parts == 1 && design.cols() <= 8192 &&
-           design.rows() >= std::max<Index>(256, 2 * design.cols());
-  }
-
   // Null if U is too ill-conditioned for its Gram matrix to stand in for it, or if y is within
   // `data_noise` of its span but not in it: telling rounding from signal takes the rows themselves.
   static std::unique_ptr<Compression> attempt(const Design& design, const VectorXd& gains,

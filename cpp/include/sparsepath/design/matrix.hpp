@@ -34,6 +34,12 @@ struct MatrixTraits {
 // Fills `out` with the block at this corner. Called from several threads at once.
 using BlockReader = std::function<void(Index first_row, Index first_col, Block out)>;
 
+// The time that a dense matrix takes, in about a tenth of a nanosecond. Only ratios matter.
+struct MatrixCosts {
+  double product;  // X'v
+  double column;   // reading one column
+};
+
 // The non-zeros of one column.
 struct SparseColumn {
   const std::int32_t* rows;
@@ -55,6 +61,13 @@ class Matrix {
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
   const MatrixTraits& traits() const { return traits_; }
+
+  // Products wait on memory, so floats are faster. A column of a row-major X is scattered.
+  MatrixCosts costs() const {
+    const auto n = static_cast<double>(rows_), p = static_cast<double>(cols_);
+    const double product = n * p * (traits_.epsilon > kEpsilon ? 1.2 : 1.9);
+    return {product, n * (traits_.row_major ? 35 : 20)};
+  }
 
   // A column with a non-finite entry gets a non-finite norm.
   virtual Moments moments(const VectorXd& weights, bool centre, Runtime& runtime) const = 0;

@@ -21,6 +21,8 @@ enum class StopReason : std::uint8_t {
   kSeparable,
 };
 
+inline constexpr Index kNever = std::numeric_limits<Index>::max();
+
 // Stopping rules. The first one reached wins.
 struct Limits {
   std::optional<Index> n_nonzero_coefs;     // included columns count
@@ -28,6 +30,11 @@ struct Limits {
   std::optional<double> noise_std;          // stop once |X'r|_inf <= 2 this max|x_j| sqrt(log p)
   std::optional<double> t_max;
   std::optional<Index> max_steps;
+
+  // A bound on the steps of a solver that adds one column at each.
+  Index most_steps() const {
+    return std::min(n_nonzero_coefs.value_or(kNever), max_steps.value_or(kNever));
+  }
 
   void check() const {
     require(n_nonzero_coefs.value_or(0) >= 0, "n_nonzero_coefs must be at least 0");
@@ -51,10 +58,6 @@ struct BatchLimits {
     if (max_residual_norm != nullptr) limits.max_residual_norm = max_residual_norm[signal];
     if (noise_std != nullptr) limits.noise_std = noise_std[signal];
     return limits;
-  }
-  // A guess at the number of steps for each signal, for choosing a method.
-  Index typical_steps(Index rank) const {
-    return std::min(rank, of(0).n_nonzero_coefs.value_or(std::max<Index>(4, rank / 8)));
   }
 };
 
@@ -84,40 +87,6 @@ struct BregmanOptions {
   std::optional<double> kappa;  // default: 10 |X'y|_inf / max_j |x_j|^2
   std::vector<double> steps;    // the iteration's step, or one for each iteration
   std::vector<double> times;    // to record, ascending; default: 100, evenly spaced in log t
-};
-
-// Limits in the units of a standardised problem, with absent ones out of reach.
-struct Thresholds {
-  static constexpr Index kNever = std::numeric_limits<Index>::max();
-
-  Thresholds(const Limits& limits, double response_unit, Index features)
-      : nonzeros(limits.n_nonzero_coefs.value_or(kNever)),
-        steps(limits.max_steps.value_or(kNever)),
-        residual(limits.max_residual_norm
-                     ? *limits.max_residual_norm / response_unit * (1 + 4 * kEpsilon)
-                     : -1),
-        correlation(limits.noise_std ? 2 * *limits.noise_std / response_unit *
-                                           std::sqrt(std::log(static_cast<double>(features)))
-                                     : -1),
-        time(limits.t_max.value_or(kInfinity)) {
-    limits.check();
-  }
-
-  // The rules that need nothing but the point itself.
-  std::optional<StopReason> reached(Index size, double residual_norm) const {
-    if (residual_norm <= residual) return StopReason::kMaxResidualNorm;
-    if (size >= nonzeros) return StopReason::kNonzeroCoefs;
-    return std::nullopt;
-  }
-  bool has_noise_rule() const { return correlation >= 0; }
-  // With nothing left to correlate, the noise rule holds too, and an option is named first.
-  StopReason natural_end(bool exact_fit) const {
-    if (has_noise_rule()) return StopReason::kNoiseStd;
-    return exact_fit ? StopReason::kExactFit : StopReason::kNoCorrelation;
-  }
-
-  Index nonzeros, steps;
-  double residual, correlation, time;
 };
 
 }  // namespace sparsepath

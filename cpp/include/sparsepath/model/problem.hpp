@@ -11,6 +11,8 @@
 #include "sparsepath/loss/table.hpp"
 #include "sparsepath/model/projection.hpp"
 #include "sparsepath/model/results.hpp"
+#include "sparsepath/model/stop_rule.hpp"
+#include "sparsepath/plan/plan.hpp"
 
 namespace sparsepath {
 
@@ -82,8 +84,8 @@ class Problem {
   double time_unit() const {
     return original_.largest_scaled_norm() / original_.samples() * scale_.unit;
   }
-  Thresholds thresholds(const Limits& limits) const {
-    require(limits.n_nonzero_coefs.value_or(Thresholds::kNever) >= length(model_.include),
+  StopRule stop_rule(const Limits& limits) const {
+    require(limits.n_nonzero_coefs.value_or(kNever) >= length(model_.include),
             "n_nonzero_coefs counts the included columns, so it cannot be below their number");
     require(!limits.noise_std || (squared() && outputs() == 1 && model_.groups.empty()),
             "noise_std needs one signal, squared loss and no groups");
@@ -107,15 +109,14 @@ class Problem {
     if (!compression_) projection_.apply(vectors);
   }
 
-  bool compressible() const {
-    return squared() && outputs() == 1 && !compression_ && Compression::applies(original_);
-  }
+  bool compressible() const { return squared() && outputs() == 1 && !compression_; }
   // Switches to the square equivalent, if that is accurate. Call it before a solver starts.
   void compress() {
     const auto project = [&](Block block) { projection_.apply(block); };
     compression_ = Compression::attempt(original_, gains_, project, y_.col(0),
                                         data_noise(cols(), scale_.norm), runtime_);
     if (!compression_) return;
+    runtime_.work.routes.add(Route::kCompression);
     y_ = compression_->response();
     compressed_store_ = make_column_store(compression_->design(), runtime_);
   }
@@ -235,10 +236,8 @@ class Problem {
 // data, a trial run with a budget finds out.
 template <class Solve>
 auto solve_compressed_if_long(Problem& problem, const Limits& limits, const Solve& solve) {
-  const Index break_even = problem.cols() / 6 + 16;
-  const Index most = std::min(limits.n_nonzero_coefs.value_or(Thresholds::kNever),
-                              limits.max_steps.value_or(Thresholds::kNever));
-  if (problem.compressible() && most > break_even) {
+  const Index break_even = Plan(problem.original(), problem.runtime()).steps_to_repay_compression();
+  if (problem.compressible() && limits.most_steps() > break_even) {
     if (limits.max_residual_norm || limits.noise_std || limits.t_max) {
       Limits trial = limits;
       trial.max_steps = break_even;

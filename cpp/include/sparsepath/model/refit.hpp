@@ -25,6 +25,8 @@ class Refit {
   virtual const MatrixXd& residual() = 0;
   virtual Status status() = 0;
   virtual void write(Point& point) = 0;
+  // How many of the columns taken in are held at zero by a constraint.
+  virtual Index zeros() const { return 0; }
   // The plain least-squares fit behind this one, if that is all it is. Only it can be rewound.
   virtual LeastSquares* plain() { return nullptr; }
 
@@ -59,21 +61,44 @@ class SquaredRefit final : public Refit {
   Index parts_;
 };
 
+// A column that has fallen to zero stays in the fit, and may rise again. So one step can add
+// several non-zeros. If that would pass `most_nonzeros`, the step ends where it has that many.
 class NonNegativeRefit final : public Refit {
  public:
-  explicit NonNegativeRefit(Problem& problem) : fit_(problem) {}
+  NonNegativeRefit(Problem& problem, Index most_nonzeros)
+      : problem_(problem), fit_(problem), most_nonzeros_(most_nonzeros) {}
   bool add(const Indices& columns) override {
-    for (const Index column : columns) fit_.offer(column, 1);
-    if (fit_.solve()) return true;
-    for (const Index column : columns) fit_.withdraw(column);
-    return false;
+    support_ = fit_->passive().columns();
+    for (const Index column : columns) fit_->offer(column, 1);
+    if (!fit_->solve()) {
+      for (const Index column : columns) fit_->withdraw(column);
+      return false;
+    }
+    taken_.insert(taken_.end(), columns.begin(), columns.end());
+    if (fit_->passive().size() > most_nonzeros_) repeat_step_within_limit();
+    zeros_ = length(taken_) - fit_->passive().size();
+    return true;
   }
-  const MatrixXd& residual() override { return fit_.passive().residual(); }
-  Status status() override { return status_of(fit_.passive()); }
-  void write(Point& point) override { fit_.passive().write(point); }
+  const MatrixXd& residual() override { return fit_->passive().residual(); }
+  Status status() override { return status_of(fit_->passive()); }
+  void write(Point& point) override { fit_->passive().write(point); }
+  Index zeros() const override { return zeros_; }
 
  private:
-  SignConstrainedFit fit_;
+  void repeat_step_within_limit() {
+    fit_.emplace(problem_);
+    for (const Index column : support_) fit_->offer(column, 1);
+    fit_->solve();
+    for (const Index column : taken_) {
+      if (std::count(support_.begin(), support_.end(), column) == 0) fit_->offer(column, 1);
+    }
+    fit_->solve(most_nonzeros_);
+  }
+
+  Problem& problem_;
+  std::optional<SignConstrainedFit> fit_;
+  Index most_nonzeros_, zeros_ = 0;
+  Indices taken_, support_;  // the support is that before the last step
 };
 
 class SmoothRefit final : public Refit {
@@ -100,9 +125,9 @@ class SmoothRefit final : public Refit {
   NewtonFit fit_;
 };
 
-inline std::unique_ptr<Refit> make_refit(Problem& problem) {
+inline std::unique_ptr<Refit> make_refit(Problem& problem, Index most_nonzeros = kNever) {
   if (!problem.squared()) return std::make_unique<SmoothRefit>(problem);
-  if (problem.model().positive) return std::make_unique<NonNegativeRefit>(problem);
+  if (problem.model().positive) return std::make_unique<NonNegativeRefit>(problem, most_nonzeros);
   return std::make_unique<SquaredRefit>(problem);
 }
 

@@ -97,6 +97,7 @@ struct Codes {
   Buffer<T> values;
   Buffer<double> intercept, residual_norm;  // the intercept has two parts for a complex X
   Buffer<std::uint8_t> stop_reason;
+  Work work;
 };
 
 }  // namespace sparsepath

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sparsepath/model/least_squares.hpp"
+#include "sparsepath/model/tie_rule.hpp"
 
 namespace sparsepath {
 
@@ -30,14 +31,14 @@ class SignConstrainedFit {
   void unconstrain(Index position) { members_[position].constrained = false; }
   void constrain(Index position) { members_[position] = {sign(position), 0, true}; }
 
-  // Returns whether the passive set changed.
-  bool solve() {
+  // Returns whether the passive set changed. Ends early once that has `most` columns.
+  bool solve(Index most = kNever) {
     bool changed = restore_feasibility();
     for (Rest& rest : rests_) rest.refused = rest.refused && !changed && !changed_last_time_;
     // In exact arithmetic no passive set comes twice; the cap is against cycles of rounding.
     for (Index rounds = 8 * (fit_.size() + length(resting_)) + 32; rounds > 0; --rounds) {
       problem_.runtime().poll();
-      const Index best = steepest_resting();
+      const Index best = fit_.size() < most ? steepest_resting() : -1;
       if (best < 0) break;
       const Index column = resting_[best], size = fit_.size();
       if (fit_.append(column)) {
@@ -83,17 +84,15 @@ class SignConstrainedFit {
   // The resting column that most wants to leave zero, the lowest on a tie; -1 if none does.
   Index steepest_resting() {
     if (resting_.empty()) return -1;
-    auto correlations = scratch_.vector(length(resting_));
-    problem_.correlate(resting_, fit_.residual(), correlations);
-    Index best = -1;
-    double to_beat = fit_.floor();
-    for (Index k = 0; k < length(resting_); ++k) {
-      rests_[k].pull = fit_.exact_fit() ? 0 : rests_[k].sign * correlations[k];
-      if (rests_[k].refused || rests_[k].pull <= to_beat) continue;
-      best = k;
-      to_beat = rests_[k].pull + 2 * std::min(fit_.rounding(), fit_.tie_radius());
+    auto table = scratch_.matrix(length(resting_), 2);
+    auto pulls = table.col(0), allowed = table.col(1);
+    problem_.correlate(resting_, fit_.residual(), pulls);
+    for (Index k = 0; k < pulls.size(); ++k) {
+      rests_[k].pull = pulls[k] = fit_.exact_fit() ? 0 : rests_[k].sign * pulls[k];
+      allowed[k] = rests_[k].refused ? 0 : 1;
     }
-    return best;
+    return TieRule{std::min(fit_.rounding(), fit_.tie_radius()), fit_.floor(), true}.winner(
+        {pulls.data(), allowed.data(), pulls.size()}, tied_);
   }
 
   // Walks from the last feasible point towards the unconstrained solution, resting each column
@@ -137,6 +136,7 @@ class SignConstrainedFit {
   Indices resting_;              // sorted
   std::vector<Rest> rests_;
   Scratch scratch_;
+  Indices tied_;
   bool changed_last_time_ = false;  // a refusal stands for as long as the passive set does
 };
 

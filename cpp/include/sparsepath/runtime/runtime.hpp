@@ -2,20 +2,16 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "sparsepath/runtime/team.hpp"
+#include "sparsepath/runtime/work.hpp"
 
 namespace sparsepath {
 
 // The cores this process may run on, capped by its CPU quota and by OMP_NUM_THREADS.
 int usable_cores();
-
-// How often X was read, in whole reads of X itself and of its 16-bit sketch.
-struct Work {
-  double passes = 0;
-  double sketch_passes = 0;
-};
 
 class Runtime {
  public:
@@ -30,7 +26,7 @@ class Runtime {
 
   // A runtime for use inside one of `parent`'s tasks. It is cancelled with its parent.
   Runtime(Runtime& parent, int worker, int threads = 1)
-      : threads_(threads), parent_(&parent), worker_(worker) {}
+      : forced_routes(parent.forced_routes), threads_(threads), parent_(&parent), worker_(worker) {}
 
   int threads() const { return threads_; }
 
@@ -68,6 +64,8 @@ class Runtime {
   Index done() const { return done_.load(std::memory_order_relaxed); }
 
   Work work;
+  // For tests: take these routes wherever they apply, whatever they cost, and no others.
+  std::optional<Routes> forced_routes;
 
  private:
   static constexpr double kCostWorthSharing = 4e4;    // a few microseconds

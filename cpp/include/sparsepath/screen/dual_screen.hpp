@@ -11,7 +11,7 @@
 // anchor.
 #pragma once
 
-#include "sparsepath/screen/scans.hpp"
+#include "sparsepath/linalg/scans.hpp"
 #include "sparsepath/screen/sweeper.hpp"
 
 namespace sparsepath {
@@ -62,7 +62,7 @@ class DualScreen {
   void advance(double time, const Arrive& arrive) {
     line_.col(0) += time * line_.col(1);
     elapsed_ += time;
-    if (!sweeper_.selective()) {  // every line is swept, so U'w follows without a product
+    if (!sweeper_.plan().screening) {  // every line is swept, so U'w follows without a product
       swept_.col(0) += time * swept_.col(1);
       dual_radius_ += time * slope_radius_ + kEpsilon * dual_norm();
     }
@@ -114,7 +114,7 @@ class DualScreen {
   // The positions whose |rho| may be `level` or more at a w + b r + (a vector of norm `rest`).
   // Returns false if there are more than `most`, or b is infinite.
   bool reaching(const Lines& lines, double a, double b, double rest, double level, Indices& found,
-                Index most = Thresholds::kNever) const {
+                Index most = kNever) const {
     found.clear();
     if (!std::isfinite(b)) return false;
     const double slack = std::abs(a) * lines.dual_radius + std::abs(b) * lines.slope_radius + rest;
@@ -140,7 +140,7 @@ class DualScreen {
     const double b = anchor_.col(1).dot(end_) / anchor_squares_[1];
     const double rest = (end_ - a * anchor_.col(0) - b * anchor_.col(1)).norm();
     return reaching(swept(unwatched_), a, b - a * overlap_, rest, 1 - 2 * kWidestTie, suspects_,
-                    sweeper_.most_to_watch() - length(watched_));
+                    sweeper_.plan().most_to_watch - length(watched_));
   }
 
   void watch(const Indices& columns) {
@@ -164,15 +164,17 @@ class DualScreen {
     }
     const Lines lines = lines_of(watched_, estimates_, radius);
     time = latest_arrival(lines, time);
-    if (!reaching(lines, 1, time, 0, 1 - 2 * kWidestTie, contenders_, sweeper_.most_to_rescore())) {
+    if (!reaching(lines, 1, time, 0, 1 - 2 * kWidestTie, contenders_,
+                  sweeper_.plan().most_to_rescore)) {
       return false;
     }
     for (Index& contender : contenders_) contender = watched_[contender];
+    problem_.runtime().work.routes.add(Route::kScreening);
     return true;
   }
 
   bool narrow_by_sweeping(double limit) {
-    const bool selective = sweeper_.selective();
+    const bool selective = sweeper_.plan().screening;
     const Index first = selective ? 0 : 1;
     const double radius = sweeper_.sweep(line_.rightCols(2 - first), swept_.rightCols(2 - first));
     if (selective) dual_radius_ = radius * dual_norm();
@@ -194,7 +196,7 @@ class DualScreen {
       watch(suspects_);
     }
     return reaching(swept(open_), 1, time, 0, 1 - 2 * kWidestTie, contenders_,
-                    sweeper_.most_to_rescore());
+                    sweeper_.plan().most_to_rescore);
   }
 
   Problem& problem_;

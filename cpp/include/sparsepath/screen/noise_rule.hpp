@@ -2,7 +2,7 @@
 // not, so the last such witness is tried before any sweep.
 #pragma once
 
-#include "sparsepath/screen/scans.hpp"
+#include "sparsepath/linalg/scans.hpp"
 #include "sparsepath/screen/sweeper.hpp"
 
 namespace sparsepath {
@@ -15,7 +15,7 @@ class NoiseRule {
   bool reached(const ConstBlock& residual) {
     if (witness_holds(residual)) return false;
     auto values = values_.vector(problem_.cols());
-    if (sweeper_.sketched()) {
+    if (sweeper_.plan().sketch) {
       sweeper_.sweep(residual, values);
       name_witness(values);
       if (witness_holds(residual)) return false;

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "sparsepath/design/grouping.hpp"
-#include "sparsepath/screen/scans.hpp"
+#include "sparsepath/linalg/scans.hpp"
 #include "sparsepath/screen/sweeper.hpp"
 
 namespace sparsepath {
@@ -23,9 +23,7 @@ class WatchList {
         swept_(problem.cols(), 2 * problem.outputs()),
         margins_(grouping_.units()),
         status_(grouping_.units(), kIdle),
-        budget_(problem.design().matrix().traits().storage == Storage::kImplicit
-                    ? 24
-                    : std::clamp<Index>(grouping_.units() / 40, 96, 1024)) {}
+        budget_(Plan(problem.design(), problem.runtime()).watch_budget(grouping_.units())) {}
 
   const Grouping& grouping() const { return grouping_; }
   const Indices& units() const { return units_; }
@@ -52,6 +50,7 @@ class WatchList {
       margins_ = (reach_.array() > 0).select(VectorXd::Zero(reach_.size()), kInfinity);
       return choose(0, stayed);
     }
+    problem_.runtime().work.routes.add(Route::kScreening);
     const double radius = sweeper_.sweep(line, swept_);
     dual_radius_ = radius * line.leftCols(m).norm();
     slope_radius_ = radius * line.rightCols(m).norm();

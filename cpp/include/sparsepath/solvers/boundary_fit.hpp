@@ -11,7 +11,7 @@ namespace sparsepath {
 
 class BoundaryFit {
  public:
-  BoundaryFit(Problem& problem, const Thresholds& limits)
+  BoundaryFit(Problem& problem, const StopRule& limits)
       : problem_(problem),
         sweeper_(problem.design(), problem.runtime(), std::min(limits.nonzeros, limits.steps)),
         screen_(problem, sweeper_),

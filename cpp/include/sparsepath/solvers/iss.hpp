@@ -10,7 +10,7 @@ namespace sparsepath {
 
 namespace detail {
 
-inline Path follow_iss(Problem& problem, const Thresholds& limits) {
+inline Path follow_iss(Problem& problem, const StopRule& limits) {
   BoundaryFit boundary(problem, limits);
   LeastSquares& fit = boundary.fit();
   NoiseRule noise_rule(problem, boundary.sweeper(), limits.correlation);
@@ -29,13 +29,10 @@ inline Path follow_iss(Problem& problem, const Thresholds& limits) {
     problem.runtime().set_done(recorder.size() - 1);
 
     const bool exact = fit.exact_fit();
-    if (const auto reason = limits.reached(length(point.support), residual_norm)) {
-      return finish(*reason, exact);
-    }
-    if (limits.has_noise_rule() && noise_rule.reached(fit.residual())) {
-      return finish(StopReason::kNoiseStd, exact);
-    }
-    if (recorder.size() > limits.steps) return finish(StopReason::kMaxSteps, exact);
+    const Progress progress{length(point.support), residual_norm, recorder.size() - 1};
+    const auto reason =
+        limits.reached(progress, [&] { return noise_rule.reached(fit.residual()); });
+    if (reason) return finish(*reason, exact);
 
     do {  // an arrival that leaves the fit as it was is no knot
       const double wait = boundary.time_to_arrival();
@@ -56,7 +53,7 @@ SPARSEPATH_DEFINITION Path iss_path(const Design& design, const ConstVector& y,
                                     const Limits& limits, Runtime& runtime, const Model& model) {
   Problem problem(design, y, model, runtime);
   return solve_compressed_if_long(problem, limits, [&](const Limits& budget) {
-    return detail::follow_iss(problem, problem.thresholds(budget));
+    return detail::follow_iss(problem, problem.stop_rule(budget));
   });
 }
 

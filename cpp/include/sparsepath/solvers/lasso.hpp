@@ -14,7 +14,7 @@ namespace detail {
 
 class LassoHomotopy {
  public:
-  LassoHomotopy(Problem& problem, const Thresholds& limits)
+  LassoHomotopy(Problem& problem, const StopRule& limits)
       : problem_(problem),
         limits_(limits),
         boundary_(problem, limits),
@@ -27,13 +27,12 @@ class LassoHomotopy {
     empty_residual_ = fit_.residual_norm();
     record();
     while (true) {
-      if (const auto reason = limits_.reached(length(point_.support), point_residual_)) {
-        return finish(*reason, false);
-      }
-      if (recorder_.size() > limits_.steps) return finish(StopReason::kMaxSteps, false);
+      const Progress progress{length(point_.support), point_residual_, recorder_.size() - 1,
+                              time_ > 0 && !is_past(end, time_) ? limits_.time : -1};
       // The largest correlation is 1 / t, from the first knot on.
-      if (limits_.correlation * time_ >= 1) return finish(StopReason::kNoiseStd, false);
-      if (time_ > 0 && !is_past(end, time_)) return finish(StopReason::kTMax, false);
+      const auto reason =
+          limits_.reached(progress, [&] { return limits_.correlation * time_ >= 1; });
+      if (reason) return finish(*reason, false);
 
       for (bool knot = false; !knot;) {
         double wait = boundary_.time_to_arrival(time_to_drop());
@@ -127,7 +126,7 @@ class LassoHomotopy {
     fit_.write(point_);
     recorder_.record(kInfinity, point_);
     const auto reason =
-        limits_.reached(length(point_.support), point_.residual_norm / problem_.scale().unit);
+        limits_.reached({length(point_.support), point_.residual_norm / problem_.scale().unit});
     return finish(reason.value_or(limits_.natural_end(fit_.vanished())), true);
   }
 
@@ -136,7 +135,7 @@ class LassoHomotopy {
   }
 
   Problem& problem_;
-  Thresholds limits_;
+  StopRule limits_;
   BoundaryFit boundary_;
   LeastSquares& fit_;  // its coefficients are the rates of B
   Recorder recorder_;
@@ -153,7 +152,7 @@ SPARSEPATH_DEFINITION Path lasso_path(const Design& design, const ConstVector& y
                                       const Limits& limits, Runtime& runtime, const Model& model) {
   Problem problem(design, y, model, runtime);
   return solve_compressed_if_long(problem, limits, [&](const Limits& budget) {
-    return detail::LassoHomotopy(problem, problem.thresholds(budget)).run();
+    return detail::LassoHomotopy(problem, problem.stop_rule(budget)).run();
   });
 }
 

@@ -1,6 +1,6 @@
 // Guess ahead, then verify. A sweep for many vectors costs little more than a sweep for one, so the
-// pursuit runs several steps on a shortlist of the best units, and one sweep then checks all those
-// residuals against everyone else. The steps before the first doubt stand; the rest are undone.
+// pursuit runs several steps on a shortlist of the best groups, and one sweep then checks all those
+// residuals against all the others. The steps before the first doubt stand; the rest are undone.
 // The depth follows the record of success, so a hostile design costs about the plain loop.
 #pragma once
 
@@ -11,16 +11,12 @@ namespace sparsepath {
 class LookAhead {
  public:
   LookAhead(Problem& problem, Sweeper& sweeper, Pursuit& pursuit)
-      : problem_(problem), sweeper_(sweeper), pursuit_(pursuit), outputs_(problem.outputs()) {
-    const Index n = problem.rows(), p = problem.cols();
-    const bool pays = sweeper.selective() && pursuit.fit().plain() != nullptr && p >= 128 &&
-                      n * p >= (Index{1} << (n >= 128 && sweeper.sketched() ? 17 : 19));
-    // The estimates stay small beside X.
-    deepest_ = pays ? std::clamp<Index>(std::min(n, p) / 32 / outputs_, 0, 31) : 0;
-    if (problem.design().matrix().traits().storage == Storage::kSparse)
-      deepest_ = std::min<Index>(deepest_, 7);
-    depth_ = std::min<Index>(deepest_, 7);
-  }
+      : problem_(problem),
+        sweeper_(sweeper),
+        pursuit_(pursuit),
+        outputs_(problem.outputs()),
+        deepest_(pursuit.fit().plain() != nullptr ? sweeper.plan().look_ahead(outputs_) : 0),
+        depth_(std::min<Index>(deepest_, 7)) {}
 
   void run() {
     if (pursuit_.finished()) return;
@@ -38,6 +34,7 @@ class LookAhead {
       auto all = estimates_.matrix(problem_.cols(), count * outputs_);
       radius = sweeper_.sweep(residuals_.matrix(problem_.rows(), count * outputs_), all);
       const Index right = count_right(all, radius);
+      if (right > 0) problem_.runtime().work.routes.add(Route::kLookAhead);
       pursuit_.rewind(start + right);
       if (pursuit_.finished()) return;
       current = &all(0, right * outputs_);
@@ -48,22 +45,23 @@ class LookAhead {
 
  private:
   struct Guess {
-    double to_tie, residual_norm, rounding, floor;
+    double to_tie, residual_norm;
+    TieRule rule;
   };
 
   void shortlist(const ConstBlock& estimates) {
     Selector& selector = pursuit_.selector();
-    const Candidates everyone = selector.everyone(estimates, 0);
-    const auto scores = selector.upper_scores(everyone, 0, 0);
-    const Index wanted = std::clamp<Index>(everyone.count / 32, 32, 1024);
-    const double level = scan::level_of_top(everyone.count, wanted, scores, sample_);
-    scan::collect(everyone.count, std::max(level, std::numeric_limits<double>::min()), scores,
-                  units_, 3 * wanted);
-    outside_ = selector.reach();
+    const Candidates all = selector.all_groups(estimates, 0);
+    const auto scores = TieRule{}.upper_scores(all);
+    const Index wanted = std::clamp<Index>(all.count / 32, 32, 1024);
+    const double level = scan::level_of_top(all.count, wanted, scores, sample_);
+    scan::collect(all.count, std::max(level, std::numeric_limits<double>::min()), scores, groups_,
+                  3 * wanted);
+    outside_ = selector.factors();
     columns_.clear();
-    for (const Index unit : units_) {
-      selector.grouping().append_members(unit, columns_);
-      outside_[unit] = 0;
+    for (const Index group : groups_) {
+      selector.grouping().append_members(group, columns_);
+      outside_[group] = 0;
     }
   }
 
@@ -78,32 +76,28 @@ class LookAhead {
       auto rows = rows_.matrix(length(columns_), outputs_);
       const Refit::Status status = fit.status();
       const double radius = sweeper_.estimate(problem_, columns_, fit.residual(), rows);
-      auto reach = reach_.vector(length(units_));
-      for (Index k = 0; k < reach.size(); ++k) reach[k] = selector.reach()[units_[k]];
       const double noise_level = pursuit_.limits().correlation;
-      const Choice choice =
-          selector.choose({units_.data(), selector.magnitudes(&units_, rows, magnitudes_),
-                           reach.data(), reach.size(), radius * status.residual_norm},
-                          fit, noise_level);
-      // Any reason to stop is for a step that sees all units to confirm.
-      if (choice.unit < 0 || choice.score <= noise_level || !pursuit_.has_room_for(choice.unit) ||
-          !pursuit_.take(choice.unit)) {
+      const Choice choice = selector.choose(
+          selector.some_groups(groups_, rows, radius * status.residual_norm), fit, noise_level);
+      // Any reason to stop is for a step that sees all groups to confirm.
+      if (choice.group < 0 || choice.score <= noise_level || !pursuit_.has_room_for(choice.group) ||
+          !pursuit_.take(choice.group)) {
         return count;
       }
-      guesses_.push_back({choice.to_tie, status.residual_norm, status.rounding, status.floor});
+      guesses_.push_back({choice.to_tie, status.residual_norm, selector.tie_rule(status)});
       if (pursuit_.finished()) return count;
     }
   }
 
-  // The number of leading guesses that no unit off the shortlist could have beaten or tied.
+  // The number of leading guesses that no group off the shortlist could have beaten or tied.
   Index count_right(const ConstBlock& estimates, double radius) {
     Selector& selector = pursuit_.selector();
     for (Index k = 0; k < length(guesses_); ++k) {
       const Guess& guess = guesses_[k];
-      Candidates others = selector.everyone(estimates.middleCols(k * outputs_, outputs_),
-                                            radius * guess.residual_norm);
-      others.reach = outside_.data();
-      const auto scores = selector.upper_scores(others, guess.rounding, guess.floor);
+      Candidates others = selector.all_groups(estimates.middleCols(k * outputs_, outputs_),
+                                              radius * guess.residual_norm);
+      others.factors = outside_.data();
+      const auto scores = guess.rule.upper_scores(others);
       if (scan::largest(others.count, 0, scores) >= guess.to_tie) return k;
     }
     return length(guesses_);
@@ -113,10 +107,10 @@ class LookAhead {
   Sweeper& sweeper_;
   Pursuit& pursuit_;
   Index outputs_, deepest_, depth_;
-  Indices units_, columns_;
-  VectorXd outside_;  // the reach of the units off the shortlist
+  Indices groups_, columns_;
+  VectorXd outside_;  // the score factors of the groups off the shortlist
   std::vector<Guess> guesses_;
-  Scratch residuals_, estimates_, rows_, magnitudes_, reach_, sample_;
+  Scratch residuals_, estimates_, rows_, sample_;
 };
 
 }  // namespace sparsepath

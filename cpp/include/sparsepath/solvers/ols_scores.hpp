@@ -1,6 +1,6 @@
 // The "ols" rule. Adding u_j lowers |r|^2 by (u_j'r)^2 / d_j^2, where d_j is its distance from the
-// span so far. So the rule is the usual one with reach 1 / d_j, and each new direction q of the
-// span takes (u_j'q)^2 off d_j^2.
+// span so far. So the rule is the usual one with the score factor 1 / d_j, and each new direction q
+// of the span takes (u_j'q)^2 off d_j^2.
 #pragma once
 
 #include "sparsepath/model/least_squares.hpp"
@@ -35,22 +35,22 @@ class OlsScores {
   // Call before a column joins the fit.
   void note(Index column) { vectors_.col(1) = fit_.remainder(column).normalized(); }
 
-  // The correlations with the residual. Sets the reach of each column that still has one.
-  auto sweep(VectorXd& reach) {
+  // The correlations with the residual. Sets the factor of each column that still has one.
+  auto sweep(VectorXd& factors) {
     vectors_.col(0) = fit_.residual();
     sweeper_.sweep_exactly(vectors_, products_);
     squares_ -= products_.col(1).cwiseAbs2();
-    for (Index j = 0; j < reach.size(); ++j) {
-      if (squares_[j] >= 1e-6 * last_exact_[j] || reach[j] == 0) continue;
+    for (Index j = 0; j < factors.size(); ++j) {
+      if (squares_[j] >= 1e-6 * last_exact_[j] || factors[j] == 0) continue;
       // Cancellation has taken too many digits. Without a correlation the distance does not matter.
       if (std::abs(products_(j, 0)) <= fit_.floor()) continue;
       problem_.runtime().poll();
       squares_[j] = last_exact_[j] = fit_.remainder(j).squaredNorm();
-      if (squares_[j] == 0) reach[j] = 0;
+      if (squares_[j] == 0) factors[j] = 0;
     }
     // Rounding of a short distance must not win a tie.
     const auto longest = squares_.array().max(1e-100) + 4 * kEpsilon * last_exact_.array();
-    reach = (reach.array() > 0).select(longest.sqrt().inverse(), 0);
+    factors = (factors.array() > 0).select(longest.sqrt().inverse(), 0);
     return products_.col(0);
   }
 

@@ -20,13 +20,13 @@ inline void pursue_by_ols(Problem& problem, Sweeper& sweeper, Pursuit& pursuit) 
   if (pursuit.finished()) return;
   OlsScores scores(problem, sweeper, *pursuit.fit().plain());
   while (!pursuit.finished()) {
-    const auto correlations = scores.sweep(selector.reach());
+    const auto correlations = scores.sweep(selector.factors());
     if (pursuit.limits().has_noise_rule() &&
         correlations.cwiseAbs().cwiseProduct(problem.gains()).maxCoeff() <=
             pursuit.limits().correlation) {
       return pursuit.finish(StopReason::kNoiseStd);
     }
-    pursuit.step(selector.everyone(correlations, 0), -1,
+    pursuit.step(selector.all_groups(correlations, 0), -1,
                  [&](Index column) { scores.note(column); });
   }
 }
@@ -35,9 +35,7 @@ inline void pursue_by_ols(Problem& problem, Sweeper& sweeper, Pursuit& pursuit) 
 template <class Conclude>
 auto pursue(Problem& problem, const Limits& limits, Rule rule, Recorder* recorder,
             const Conclude& conclude) {
-  const Index most_steps = std::min(limits.n_nonzero_coefs.value_or(Thresholds::kNever),
-                                    limits.max_steps.value_or(Thresholds::kNever));
-  Sweeper sweeper(problem.design(), problem.runtime(), most_steps);
+  Sweeper sweeper(problem.design(), problem.runtime(), limits.most_steps());
   Pursuit pursuit(problem, sweeper, limits, recorder);
   if (rule == Rule::kOls) {
     pursue_by_ols(problem, sweeper, pursuit);

@@ -5,46 +5,19 @@
 #include <array>
 
 #include "sparsepath/design/gram.hpp"
+#include "sparsepath/plan/plan.hpp"
 #include "sparsepath/solvers/batch/signal_coder.hpp"
 
 namespace sparsepath::detail {
 
-enum class GramUse : std::uint8_t { kNone, kColumns, kWhole };
-
-// The cheapest method, by measured costs in multiply-adds. It depends on shapes alone.
-inline GramUse plan_gram_use(const Design& design, const Limits& limits, const Model& model,
-                             Rule rule) {
-  const MatrixTraits& traits = design.matrix().traits();
-  if (traits.storage != Storage::kDense || traits.parts != 1 || model.loss != Loss::kSquared ||
-      model.positive || !model.groups.empty() || limits.max_steps || limits.t_max ||
-      design.rows() * design.cols() > (Index{1} << 22)) {
-    return GramUse::kNone;
-  }
-  const auto n = static_cast<double>(design.rows()), p = static_cast<double>(design.cols());
-  const double k =
-      std::min({n, p, static_cast<double>(limits.n_nonzero_coefs.value_or(Thresholds::kNever))});
-  const double sweep = n * p * (traits.epsilon > kEpsilon ? 1.2 : 1.9);
-  const double estimate = rule == Rule::kOls ? 2 * sweep : n * p / 2;
-  const double direct = 6 * n * p + k * (estimate + (traits.row_major ? 75 : 50) * n + 15 * p +
-                                         12000 + k * (2.7 * n + k));
-  const double updates = k * (1.25 * p * k + (traits.row_major ? 35 : 20) * n);
-  const double by_columns = k * (sweep + (traits.row_major ? 35 : 20) * n) + updates;
-  // A rule that depends on the data may stop long before the whole matrix has paid.
-  const double whole = limits.max_residual_norm || limits.noise_std
-                           ? kInfinity
-                           : 1.2 * n * p * (p / 2 + 16) + updates;
-  if (direct <= std::min(by_columns, whole)) return GramUse::kNone;
-  return whole < by_columns ? GramUse::kWhole : GramUse::kColumns;
-}
-
 // Columns of U'U, padded as GramPursuit wants them.
 class GramColumns {
  public:
-  GramColumns(const Design& design, GramUse use, Runtime& runtime)
+  GramColumns(const Design& design, Route route, Runtime& runtime)
       : design_(design),
         runtime_(runtime),
         stride_(round_up(design.cols(), GramPursuit<double>::kStrip) + 8),
-        whole_(use == GramUse::kWhole),
+        whole_(route == Route::kWholeGram),
         entries_(stride_ * (whole_ ? design.cols() : kSpares + 1) + 2 * design.rows()) {
     const Index p = design.cols();
     if (whole_) fill_gram(design, {}, {column(0), stride_}, runtime);
@@ -87,8 +60,8 @@ class GramColumns {
 // Returns false if this is not the way, or if rounding could have changed a decision.
 inline bool omp_by_gram(const Design& design, const ConstBlock& y, const Limits& limits,
                         Runtime& runtime, const Model& model, Rule rule, Fit& fit) {
-  const GramUse use = plan_gram_use(design, limits, model, rule);
-  if (use == GramUse::kNone || y.cols() != 1 || y.rows() != design.rows()) return false;
+  const auto route = Plan(design, runtime).gram_route(limits, model, rule);
+  if (!route || y.cols() != 1 || y.rows() != design.rows()) return false;
   const Index n = design.rows(), p = design.cols();
   Buffer<double> gains;
   GramPursuit<double>::pad_gains(design.gains(), model, gains);
@@ -98,7 +71,7 @@ inline bool omp_by_gram(const Design& design, const ConstBlock& y, const Limits&
   Design::Workspace space;
   design.correlate(standard, correlations.head(p), space, runtime);
 
-  GramColumns gram(design, use, runtime);
+  GramColumns gram(design, *route, runtime);
   SignalCoder<double> coder(design, model, rule);
   for (Index column = coder.start(signal, limits); column >= 0;) {
     if (n * p > 65536) runtime.poll();
@@ -107,6 +80,7 @@ inline bool omp_by_gram(const Design& design, const ConstBlock& y, const Limits&
   }
   runtime.set_done(coder.pursuit().size());
   fit.work = runtime.work;
+  fit.work.routes.add(*route);
   // Data in single precision does not hold the digits that polishing would add.
   const bool polish =
       std::min(design.matrix().traits().epsilon, model.response_epsilon) <= kEpsilon;

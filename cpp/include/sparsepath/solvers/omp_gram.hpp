@@ -57,7 +57,7 @@ class GramOnlyCoder {
     for (Index j = 0; j < raw_.size(); ++j) correlations_[j] = raw_[j] / unit_;
     total_ = known ? (norm > 0 ? 1 : 0) : std::numeric_limits<double>::quiet_NaN();
     pursuit_.start(correlations_.data(), gains_.data(), known ? 1 : 2);
-    fit_.stop_reason = pursue(Thresholds(limits, unit_, data_.features), runtime);
+    fit_.stop_reason = pursue(StopRule(limits, unit_, data_.features), runtime);
     write();
     return fit_;
   }
@@ -89,7 +89,7 @@ class GramOnlyCoder {
     return pursuit_.pick(column_.data());
   }
 
-  StopReason pursue(const Thresholds& limits, Runtime& runtime) {
+  StopReason pursue(const StopRule& limits, Runtime& runtime) {
     require(limits.nonzeros >= length(model_.include),
             "n_nonzero_coefs counts the included columns, so it cannot be below their number");
     pending_ = -1;
@@ -157,6 +157,7 @@ SPARSEPATH_DEFINITION Codes<double> omp_gram(const GramData& data, const BatchLi
           "G needs from 1 to 2^24 - 1 columns");
   require(model.loss == Loss::kSquared && model.groups.empty() && !model.positive,
           "omp_gram needs squared loss, and neither groups nor positive");
+  runtime.work.routes.add(Route::kWholeGram);
   constexpr Index kBlock = 32;
   const detail::GramScaling scaling(data);
   CodeCollector<double> collector(data.signals, kBlock, 1);

@@ -1,4 +1,4 @@
-// The state of one greedy pursuit: pick the unit with the best score, refit on all picked, repeat.
+// The state of one greedy pursuit: pick the group with the best score, refit on all picked, repeat.
 // Whoever drives it supplies the correlations, so that many residuals can share one sweep.
 #pragma once
 
@@ -12,8 +12,8 @@ class Pursuit {
   // With a recorder, every point is kept.
   Pursuit(Problem& problem, Sweeper& sweeper, const Limits& limits, Recorder* recorder = nullptr)
       : problem_(problem),
-        limits_(problem.thresholds(limits)),
-        fit_(make_refit(problem)),
+        limits_(problem.stop_rule(limits)),
+        fit_(make_refit(problem, limits_.nonzeros - length(problem.model().include))),
         selector_(problem, sweeper),
         recorder_(recorder),
         selected_(problem.included()) {
@@ -26,42 +26,42 @@ class Pursuit {
   Index steps() const { return length(history_); }
   Refit& fit() { return *fit_; }
   Selector& selector() { return selector_; }
-  const Thresholds& limits() const { return limits_; }
+  const StopRule& limits() const { return limits_; }
 
-  // Takes the best of all units, or finishes. `about_to_add` sees each choice first.
+  // Takes the best of all groups, or finishes. `about_to_add` sees each choice first.
   template <class Observer>
-  void step(const Candidates& everyone, double noise_level, const Observer& about_to_add) {
+  void step(const Candidates& all, double noise_level, const Observer& about_to_add) {
     while (true) {
-      const Choice choice = selector_.choose(everyone, *fit_, noise_level);
-      if (choice.unit < 0 || choice.score <= noise_level)
+      const Choice choice = selector_.choose(all, *fit_, noise_level);
+      if (choice.group < 0 || choice.score <= noise_level)
         return finish(limits_.natural_end(fit_->status().vanished));
-      if (!has_room_for(choice.unit)) return finish(StopReason::kNonzeroCoefs);
-      about_to_add(choice.unit);
-      if (take(choice.unit)) break;
-      passed_over_.emplace_back(choice.unit, std::exchange(selector_.reach()[choice.unit], 0));
+      if (!has_room_for(choice.group)) return finish(StopReason::kNonzeroCoefs);
+      about_to_add(choice.group);
+      if (take(choice.group)) break;
+      passed_over_.emplace_back(choice.group, std::exchange(selector_.factors()[choice.group], 0));
     }
     // What added only rounding to the last model may add more to this one.
-    for (const auto& [unit, reach] : passed_over_) selector_.reach()[unit] = reach;
+    for (const auto& [group, factor] : passed_over_) selector_.factors()[group] = factor;
     passed_over_.clear();
   }
   // The same, from estimates of U'residual that are within `radius` times its norm.
   void step(const ConstBlock& estimates, double radius) {
-    step(selector_.everyone(estimates, radius * fit_->residual().norm()), limits_.correlation,
-         [](Index /*unit*/) {});
+    step(selector_.all_groups(estimates, radius * fit_->residual().norm()), limits_.correlation,
+         [](Index /*group*/) {});
   }
 
-  bool has_room_for(Index unit) const {
-    return selector_.grouping().size(unit) / parts() <= limits_.nonzeros - size();
+  bool has_room_for(Index group) const {
+    return selector_.grouping().size(group) / parts() <= limits_.nonzeros - size();
   }
 
-  // Adds a unit and refits. Returns false if the unit adds nothing to the span.
-  bool take(Index unit) {
+  // Adds a group and refits. Returns false if the group adds nothing to the span.
+  bool take(Index group) {
     members_.clear();
-    selector_.grouping().append_members(unit, members_);
+    selector_.grouping().append_members(group, members_);
     const Index fitted = fit_->plain() != nullptr ? fit_->plain()->size() : 0;
     if (!fit_->add(members_)) return false;
     history_.push_back(
-        {unit, std::exchange(selector_.reach()[unit], 0), length(selected_), fitted});
+        {group, std::exchange(selector_.factors()[group], 0), length(selected_), fitted});
     selected_.insert(selected_.end(), members_.begin(), members_.end());
     arrive();
     return true;
@@ -73,7 +73,7 @@ class Pursuit {
     fit_->plain()->truncate(history_[count].fitted);
     selected_.resize(history_[count].selected);
     for (; steps() > count; history_.pop_back()) {
-      selector_.reach()[history_.back().unit] = history_.back().reach;
+      selector_.factors()[history_.back().group] = history_.back().factor;
     }
     if (recorder_ != nullptr) recorder_->rewind(count + 1);
     reason_.reset();
@@ -101,18 +101,18 @@ class Pursuit {
   }
 
  private:
-  // A unit, and what to restore if it is undone.
+  // A group, and what to restore if it is undone.
   struct Step {
-    Index unit;
-    double reach;
+    Index group;
+    double factor;
     Index selected, fitted;
   };
 
   Index parts() const { return problem_.original().parts(); }
-  // An included column counts even if it is dead.
+  // An included column counts even if it is dead, and a pick held at zero by `positive` does not.
   Index size() const {
     return length(problem_.model().include) +
-           (length(selected_) - length(problem_.included())) / parts();
+           (length(selected_) - length(problem_.included())) / parts() - fit_->zeros();
   }
 
   void arrive() {
@@ -123,16 +123,15 @@ class Pursuit {
     }
     problem_.runtime().set_done(steps());
     if (steps() % 16 == 15 || problem_.rows() * problem_.cols() > 65536) problem_.runtime().poll();
-    reason_ =
-        status.separable ? StopReason::kSeparable : limits_.reached(size(), status.residual_norm);
-    if (reason_) return;
-    if (steps() >= limits_.steps) return finish(StopReason::kMaxSteps);
-    if (status.exact_fit) return finish(limits_.natural_end(true));
-    if (static_cast<double>(steps() + 1) > limits_.time) finish(StopReason::kTMax);
+    if (status.separable) return finish(StopReason::kSeparable);
+    const auto time = static_cast<double>(steps());
+    reason_ = limits_.reached({size(), status.residual_norm, steps(), time});
+    if (!reason_ && status.exact_fit) finish(limits_.natural_end(true));
+    if (!reason_ && time + 1 > limits_.time) finish(StopReason::kTMax);  // between two steps
   }
 
   Problem& problem_;
-  Thresholds limits_;
+  StopRule limits_;
   std::unique_ptr<Refit> fit_;
   Selector selector_;
   Recorder* recorder_;

@@ -1,6 +1,7 @@
 // Ways to code a block of signals. Each may decline a signal, which omp() then solves alone.
 #pragma once
 
+#include "sparsepath/plan/plan.hpp"
 #include "sparsepath/solvers.hpp"
 #include "sparsepath/solvers/batch/codes.hpp"
 

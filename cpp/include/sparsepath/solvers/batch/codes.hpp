@@ -68,6 +68,7 @@ class CodeCollector {
           std::copy(part.picks.begin(), part.picks.end(),
                     codes_.picks.data() + codes_.pick_starts[first]);
         });
+    codes_.work = runtime.work;
     return std::move(codes_);
   }
 

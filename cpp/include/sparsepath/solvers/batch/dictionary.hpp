@@ -13,14 +13,6 @@ class Dictionary {
  public:
   static constexpr Index kStrip = GramPursuit<T>::kStrip;
 
-  // A small X may always be copied.
-  static bool applies(const Design& design) {
-    const MatrixTraits& traits = design.matrix().traits();
-    return traits.storage == Storage::kDense && traits.parts == 1 &&
-           design.cols() < (Index{1} << 24) &&
-           design.rows() * design.cols() <= (Index{1} << (traits.may_copy ? 26 : 16));
-  }
-
   Dictionary(const Design& design, Runtime& runtime)
       : padded_(round_up(design.cols(), kStrip)),
         columns_(design.rows(), design.cols()),
@@ -63,8 +55,6 @@ class Dictionary {
 template <class T>
 class PaddedGram {
  public:
-  static constexpr Index kMostColumns = 6144;  // 300 MB in double
-
   PaddedGram(const Design& design, Runtime& runtime, const Dictionary<T>& dictionary)
       : stride_(dictionary.stride()), entries_(stride_ * design.cols()) {
     const Index n = design.rows(), p = design.cols();

@@ -32,6 +32,7 @@ class GramCoder final : public BlockCoder {
                                     &standard(0, k), correlations + k * stride);
     }
     dictionary_.correlate(standard, correlations, rounded_);
+    runtime.work.passes += 1;
   }
 
   bool write(Index k, Fit& fit) override {
@@ -41,15 +42,12 @@ class GramCoder final : public BlockCoder {
   }
 
  private:
-  // Where float fails often, a second Gram matrix beats the direct solver, of which it costs about
-  // 2p steps. Each block judges by its own failures, so that threads do not matter.
+  // Each block judges by its own failures, so that threads do not matter.
   bool retry_in_double(Index k, Fit& fit) {
     if constexpr (std::is_same_v<T, float>) {
-      const Design& design = batch_.design;
-      const Index steps = batch_.limits.typical_steps(std::min(design.rows(), design.cols()));
-      const Index steps_per_failure =
-          std::max<Index>(1, steps * batch_.signals.count / length(signals_));
-      const Index enough = 2 + 2 * design.cols() / steps_per_failure;
+      const Index enough =
+          Plan(batch_.design, *runtime_)
+              .failures_to_repay_double(batch_.signals.count, length(signals_), batch_.limits);
       if (++declined_ < enough) return false;
       if (!precise_) precise_ = std::make_unique<GramCoder<double>>(batch_, *runtime_);
       if (declined_ == enough) precise_->load(*block_, *runtime_);

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "sparsepath/design/design.hpp"
-#include "sparsepath/model/options.hpp"
+#include "sparsepath/model/stop_rule.hpp"
 
 namespace sparsepath {
 

@@ -46,6 +46,7 @@ class MaskedCoder final : public BlockCoder {
       running_.push_back(k);
     }
     dictionary_.correlate(standard, correlations, rounded_);
+    runtime.work.passes += 2;
     advance([&](Index k, Index /*place*/) {
       Lane& lane = lanes_[k];
       rescale(lane, lane.signal.correlations);
@@ -53,6 +54,7 @@ class MaskedCoder final : public BlockCoder {
     });
     while (!running_.empty()) {
       runtime.poll();
+      runtime.work.passes += 1;
       dictionary_.correlate(vectors.leftCols(length(running_)), products, rounded_);
       advance([&](Index k, Index place) {
         return lanes_[k].coder.resume(rescale(lanes_[k], products + place * stride_));

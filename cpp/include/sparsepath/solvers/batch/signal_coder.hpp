@@ -45,7 +45,7 @@ class SignalCoder {
   // start() and resume() return the column whose Gram column resume() needs, or -1 when done.
   Index start(const StandardSignal<T>& signal, const Limits& limits) {
     signal_ = signal;
-    limits_ = Thresholds(limits, signal.scale.unit, signal.design->cols());
+    limits_ = StopRule(limits, signal.scale.unit, signal.design->cols());
     pursuit_.start(signal.correlations, signal.gains, signal.scale.norm);
     measured_size_ = -1;
     reason_.reset();
@@ -214,7 +214,7 @@ class SignalCoder {
   GramPursuit<T> pursuit_;
   bool ols_, exact_ = false;
   StandardSignal<T> signal_{};
-  Thresholds limits_{{}, 1, 1};
+  StopRule limits_{{}, 1, 1};
   std::optional<StopReason> reason_;
   VectorXd residual_, coefs_, step_;
   Scratch copies_;

@@ -14,7 +14,7 @@ class BregmanRun {
  public:
   BregmanRun(Problem& problem, const Limits& limits, const BregmanOptions& options)
       : problem_(compressed(problem)),
-        limits_(problem.thresholds(limits)),
+        limits_(problem.stop_rule(limits)),
         sweeper_(problem.design(), problem.runtime()),
         watch_(problem, sweeper_),
         noise_rule_(problem, sweeper_, limits_.correlation),
@@ -44,7 +44,7 @@ class BregmanRun {
   BregmanState state;
 
   Problem& problem() { return problem_; }
-  const Thresholds& limits() const { return limits_; }
+  const StopRule& limits() const { return limits_; }
   WatchList& watch() { return watch_; }
   Dynamics& dynamics() { return *dynamics_; }
   GramDynamics& gram() { return *gram_; }
@@ -160,7 +160,7 @@ class BregmanRun {
       states.close_column();
     }
     if (const auto reason = residual_rule(time)) return reason;
-    return limits_.reached(nonzeros, kInfinity);
+    return limits_.reached({nonzeros});
   }
 
   // The path that never leaves the empty model.
@@ -178,7 +178,8 @@ class BregmanRun {
  private:
   // Most of a narrow X would be watched, and each of its Gram entries needed.
   static Problem& compressed(Problem& problem) {
-    if (problem.compressible() && problem.cols() <= 1024) problem.compress();
+    if (problem.compressible() && Plan(problem.original(), problem.runtime()).compresses_bregman())
+      problem.compress();
     return problem;
   }
 
@@ -248,7 +249,7 @@ class BregmanRun {
   }
 
   Problem& problem_;
-  Thresholds limits_;
+  StopRule limits_;
   Sweeper sweeper_;
   WatchList watch_;
   NoiseRule noise_rule_;

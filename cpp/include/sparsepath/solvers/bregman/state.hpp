@@ -3,7 +3,7 @@
 // correlation with the residual.
 #pragma once
 
-#include "sparsepath/screen/scans.hpp"
+#include "sparsepath/linalg/scans.hpp"
 
 namespace sparsepath {
 

@@ -25,14 +25,6 @@ class Sketch {
     Scratch halves;
   };
 
-  // Beyond this many rows the radius is no longer small beside the correlations of noise.
-  static bool applies(const Design& design) {
-    const MatrixTraits& traits = design.matrix().traits();
-    return traits.storage == Storage::kDense && traits.may_copy && design.rows() >= 32 &&
-           design.rows() <= 32768 && design.cols() >= 16 &&
-           design.rows() * design.cols() >= 12288 && design.inverse_norms().maxCoeff() < 1e290;
-  }
-
   Sketch(const Design& design, Runtime& runtime)
       : parts_(design.parts()),
         rows_(design.rows() / parts_),
@@ -101,6 +93,7 @@ class Sketch {
         first = sweep_short(probe, first, end, out.data());
       correlate_run(probe, columns, first, end, m, writing(out));
     });
+    runtime.work.routes.add(Route::kSketch);
     runtime.work.sketch_passes += static_cast<double>(out.rows()) / static_cast<double>(cols_);
   }
 
