@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21...4.0)
-project(sparsepath VERSION 0.1.0 LANGUAGES CXX)
+project(sparsepath VERSION 0.2.0 LANGUAGES CXX)
 
 option(SPARSEPATH_BUILD_TESTS "Build the C++ tests (needs doctest)" OFF)
 option(SPARSEPATH_BUILD_BENCHMARKS "Build the C++ benchmarks (needs Google Benchmark)" OFF)
@@ -42,7 +42,7 @@ else()
   include(CMakePackageConfigHelpers)
   set(config_directory share/cmake/sparsepath)
   write_basic_package_version_file(sparsepathConfigVersion.cmake
-    COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+    COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
   install(DIRECTORY cpp/include DESTINATION .)
   install(DIRECTORY cpp/src/ DESTINATION ${source_directory})
   install(TARGETS sparsepath EXPORT sparsepathTargets)

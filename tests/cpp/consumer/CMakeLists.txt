@@ -1,11 +1,18 @@
-# A project outside sparsepath. It uses an installed copy, or the checkout in SPARSEPATH_SOURCE.
+# A project outside sparsepath. It uses an installed copy, the checkout in SPARSEPATH_SOURCE, or
+# nothing but the headers in SPARSEPATH_HEADERS.
 cmake_minimum_required(VERSION 3.21)
 project(consumer LANGUAGES CXX)
 
 if(SPARSEPATH_SOURCE)
   add_subdirectory(${SPARSEPATH_SOURCE} sparsepath)
+elseif(SPARSEPATH_HEADERS)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+  add_library(sparsepath::sparsepath INTERFACE IMPORTED)
+  target_include_directories(sparsepath::sparsepath INTERFACE ${SPARSEPATH_HEADERS})
+  target_compile_features(sparsepath::sparsepath INTERFACE cxx_std_17)
+  target_link_libraries(sparsepath::sparsepath INTERFACE Eigen3::Eigen -pthread)
 else()
-  find_package(sparsepath 0.1 REQUIRED)
+  find_package(sparsepath 0.2 REQUIRED)
 endif()
 
 # The program is the C++ block of the manual, so that it is known to work.
