@@ -1,11 +1,11 @@
 """Solve many random problems and check every answer.
 
-    python tests/fuzz.py --count 100000
+    python tests/fuzz.py --count 100000 --jobs 4
     python tests/fuzz.py --count 1 --seed 4711    # repeat one failure
 
-Problem i has the seed `--seed` + i. Every answer is certified, and on designs without ties it is
-also compared with a plain solver's. The problems run in a child process, so a crash or a hang is
-reported with its seed and the run goes on.
+Problem i has the seed `--seed` + i. Every answer is certified, and its least-squares coefficients are
+compared with QR's. On designs without ties it is also compared with a plain solver's. The problems
+run in child processes, so a crash or a hang is reported with its seed and the run goes on.
 """
 
 import argparse
@@ -14,22 +14,28 @@ import multiprocessing
 import sys
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import reference
+from reference import householder
 from reference.agreement import assert_close
 from reference.storage import STORAGE
-from reference.trials import draw, scaled_problem
+from reference.trials import draw
 from threadpoolctl import threadpool_limits
 
 import sparsepath
 from sparsepath.diagnostics import violations
+
+EPSILON = np.finfo(float).eps
 
 
 def solve(trial, **more):
     X, y, options = trial.X, trial.y, trial.options | more
     store = STORAGE[trial.storage]
     if trial.solver == "omp_gram":
+        X, y = (each.astype(np.result_type(X, y)) for each in (X, y))
         return sparsepath.omp_gram(store(X.T @ X), X.T @ y, y_squared_norm=y @ y, **options)
     solver = getattr(sparsepath, "omp" if trial.solver == "batch" else trial.solver)
     return solver(store(X), y, **options)
@@ -50,37 +56,68 @@ def compare_with_plain_solver(trial, path):
     assert_close(path.residual_norm[-1], expected.residual_norm[-1], 1e-7, size)
 
 
-def lost_to_projection(trial):
-    """Rounding in what the included columns leave of the candidate that is closest to them."""
-    problem = scaled_problem(trial.X, trial.X[:, 0], trial.options)
-    lengths = np.linalg.norm(problem.Z, axis=0)[problem.free] / problem.norms[problem.free]
-    return np.finfo(float).eps / lengths[lengths > 1e-13].min(initial=1)
+def compare_with_qr(trial, result):
+    """The last model is least squares on its support, and on every column if nothing is left."""
+    problem, fit = result.problem, result if isinstance(result, sparsepath.Fit) else result[-1]
+    finished = fit.stop_reason in ("exact_fit", "no_correlation")
+    if trial.solver == "lasso_path" and not finished:
+        return
+    y, mask = trial.y, trial.options.get("mask", np.True_)
+    weights = np.ones(len(y)) if problem.sample_weight is None else problem.sample_weight
+    if trial.solver == "batch":
+        y, mask = y[:, -1], mask[:, -1] if mask.ndim else mask
+    stored = max(np.finfo(trial.X.dtype).eps, np.finfo(y.dtype).eps, 16 * EPSILON)
+    allowed = np.setdiff1d(np.arange(problem.n_features), trial.options.get("exclude", []))
+    for columns in [fit.support, allowed][: 1 + (finished and not problem.positive)]:
+        qr = householder.least_squares(
+            trial.X[:, columns], y, weights * mask, problem.fit_intercept
+        )
+        if qr is None or qr.inverse_norm > 1e8:
+            continue
+        rounding = max(1000 * EPSILON, 4 * np.finfo(fit.coef.dtype).eps)
+        if columns is allowed:  # it may leave out what the data's rounding could explain
+            rounding += 30 * stored * qr.offsets
+        bound = tolerance(fit) * (1 + np.linalg.norm(qr.coef)) + rounding * qr.sensitivity()
+        assert qr.error(fit.coef[columns]) <= bound, f"not QR's coefficients on {len(columns)}"
 
 
-def carried_by_lasso(trial, path):
-    """LASSO's coefficients are running sums, which keep the rounding of their largest values."""
-    terms = abs(path.coef).T @ np.linalg.norm(trial.X.astype(float), axis=0)
-    return np.finfo(float).eps * terms.max() / (path.residual_norm[0] or 1)
+def compare_with_sparse_storage(trial, path):
+    """Only a dense X is compressed, which must add no knots made of rounding."""
+    twin = solve(replace(trial, storage="csc_array"))
+    ends = [each.t[np.isfinite(each.t)][-1] for each in (path, twin)]
+    assert ends[0] <= 1000 * ends[1], f"last knots at {ends}"
+
+
+def tolerance(result):
+    return 1e-7 if np.finfo(result.coef.dtype).bits == 64 else 2e-3
 
 
 def check(trial):
     result = solve(trial)
-    double = np.finfo(trial.X.dtype).bits == 64
     X, y = trial.X, trial.y
-    if trial.solver == "omp_gram" and len(X) == X.shape[1]:  # X could be taken for G
-        X, y = np.pad(X, [(0, 1), (0, 0)]), np.pad(y, (0, 1))
+    if trial.solver == "omp_gram":
+        X, y = (each.astype(np.result_type(X, y)) for each in (X, y))
+        if len(X) == X.shape[1]:  # X could be taken for G
+            X, y = np.pad(X, [(0, 1), (0, 0)]), np.pad(y, (0, 1))
     found = violations(X, y, result, mask=trial.options.get("mask"))
-    if trial.solver == "omp_gram" and not double:
+    if trial.solver == "omp_gram" and X.dtype == np.float32:
         found.pop("tie-break", None)  # rounding X'X to float32 has already broken X's ties
-    tolerance = 1e-7 if double else 2e-3
-    if "include" in trial.options and trial.solver in ("lb_path", "linearized_iss_path"):
-        tolerance += lost_to_projection(trial)  # their clocks run on that remainder
-    if trial.solver == "lasso_path" and trial.design in ("blurred_copies", "ill_conditioned"):
-        tolerance += carried_by_lasso(trial, result)
-    broken = {name: size for name, size in found.items() if size > tolerance}
+    broken = {name: size for name, size in found.items() if size > tolerance(result)}
     assert not broken, broken
-    has_twin = trial.solver in ("omp_path", "iss_path") and "loss" not in trial.options
-    if double and has_twin and trial.design == "gaussian" and len(trial.X) > 8:
+    if "loss" in trial.options or trial.solver in ("omp_gram", "lb_path", "linearized_iss_path"):
+        return
+    if "joint" not in trial.options:
+        compare_with_qr(trial, result)
+    if X.dtype != float or y.dtype != float or not trial.solver.endswith("path"):
+        return
+    if len(X) >= 256 and trial.design in ("gaussian", "correlated", "low_rank", "factors"):
+        compare_with_sparse_storage(trial, result)
+    plain = (
+        trial.design == "gaussian"
+        and np.abs(X).max() < 100 * X.std(axis=0).min()
+        and 8 < len(X) < 30
+    )
+    if plain and trial.solver != "lasso_path":
         compare_with_plain_solver(trial, result)
 
 
@@ -126,10 +163,14 @@ def main():
     )
     parser.add_argument("--count", type=int, default=1000, help="number of problems")
     parser.add_argument("--seed", type=int, default=0, help="seed of the first problem")
+    parser.add_argument("--jobs", type=int, default=1, help="number of processes")
     parser.add_argument("--patience", type=float, default=30, help="seconds that make a hang")
     arguments = parser.parse_args()
     start = time.monotonic()
-    failures = run(arguments.seed, arguments.count, arguments.patience)
+    cuts = arguments.seed + arguments.count * np.arange(arguments.jobs + 1) // arguments.jobs
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        patience = [arguments.patience] * arguments.jobs
+        failures = sum(pool.map(run, cuts.tolist(), np.diff(cuts).tolist(), patience))
     print(f"{arguments.count} problems, {failures} failures, {time.monotonic() - start:.0f} s")
     return failures > 0
 

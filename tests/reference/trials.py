@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import hostile
+from . import hostile, structured
 from .scaling import Scaled, in_double
 from .storage import STORAGE
 
@@ -48,7 +48,8 @@ def blurred_copies(rng, n, p):
     return copies(rng, n, p) + 10 ** -rng.uniform(2, 16) * hostile.gaussian(rng, n, p)
 
 
-DESIGNS = hostile.DESIGNS | {
+DESIGNS = hostile.DESIGNS | structured.DESIGNS
+DESIGNS |= {
     make.__name__: make
     for make in (
         whole_numbers,
@@ -86,7 +87,7 @@ class Trial:
     def __str__(self):
         options = {name: "..." if np.ndim(v) else v for name, v in self.options.items()}
         data = f"{self.design} {self.X.shape} {self.X.dtype} {self.storage}"
-        return f"{self.solver}, {data}, y {self.y.shape}, {options}"
+        return f"{self.solver}, {data}, y {self.y.shape} {self.y.dtype}, {options}"
 
 
 def pick(rng, choices):
@@ -94,28 +95,71 @@ def pick(rng, choices):
 
 
 def draw_shape(rng, solver):
-    """Mostly tiny, where degenerate cases abound; now and then large enough for screening."""
+    """Mostly tiny, where degenerate cases abound; now and then large enough for each shortcut."""
     size = rng.random()
-    if size < 0.015 and solver != "omp_gram":
-        return rng.integers(20, 200), rng.integers(1500, 3000)
-    if size < 0.03:
-        return rng.integers(1000, 2500), rng.integers(20, 100)
-    return rng.integers(1, (9, 11) if size < 0.6 else (30, 50))
+    if size < 0.008 and solver != "omp_gram":  # the sketch, look-ahead and the watch lists
+        n = rng.integers(16, 64)
+        return n, rng.integers(66_000, 80_000) // n
+    if size < 0.028:  # compression and the whole Gram matrix
+        return rng.integers(256, 400), rng.integers(20, 64)
+    if size < 0.038:  # long paths
+        return rng.integers(30, (80, 160))
+    return rng.integers(1, (9, 11) if size < 0.7 else (30, 50))
 
 
 def draw_signal(rng, X):
-    kind = rng.random()
-    if kind < 0.25:
-        return rng.integers(-3, 4, len(X)).astype(float)
-    if kind < 0.4:
-        return X @ (rng.integers(-2, 3, X.shape[1]) * (rng.random(X.shape[1]) < 3 / X.shape[1]))
-    return hostile.planted(rng, X, rng.integers(1, 8), pick(rng, [0, 1e-6, 0.1, 1]))
+    kind, (n, p) = rng.random(), X.shape
+    if kind < 0.2:
+        return rng.integers(-3, 4, n).astype(float)
+    if kind < 0.32:
+        return X @ (rng.integers(-2, 3, p) * (rng.random(p) < 3 / p))
+    noise = pick(rng, [0, 0, 1e-6, 0.1, 1])
+    if kind < 0.42:  # each column matters half as much as the last
+        terms = [hostile.planted(rng, X, 1, 0) / 2**k for k in range(12)]
+        return sum(terms) + noise * rng.standard_normal(n)
+    if kind < 0.5:
+        return np.sin(np.linspace(0, 7, n)) + noise * rng.standard_normal(n)
+    return hostile.planted(rng, X, p if kind < 0.6 else rng.integers(1, 8), noise)
 
 
-def draw_scaling(rng, solver, n, p):
+def draw_offsets(rng, values, single):
+    """Add up to a million times their size to some columns, or a billion times in double."""
+    shape = values.shape[1:]
+    sizes = np.abs(values).max(axis=0) * 10 ** rng.uniform(0, 6 if single else 9, shape)
+    return values + sizes * (rng.random(shape) < 0.6)
+
+
+def in_single(array):
+    return array.astype(np.complex64 if np.iscomplexobj(array) else np.float32)
+
+
+def draw_data(rng, solver, design, variant, fit_intercept):
+    n, p = draw_shape(rng, solver)
+    X = DESIGNS[design](rng, n, p)
+    if variant == "complex":
+        X = X + 1j * DESIGNS[design](rng, n, p)
+    single = rng.random() < 0.25
+    single_X, single_y = (single and rng.random() < 0.85 for _ in range(2))
+    x_scale, y_scale = 10 ** (rng.uniform(-1, 1, 2) * pick(rng, [0, 0, 0, 6 if single else 70]))
+    offsets = 0.25 if fit_intercept else 0.04
+    X = x_scale * (draw_offsets(rng, X, single_X) if rng.random() < offsets else X)
+    X = in_single(X) if single_X else X
+
+    basis = in_double(X) / x_scale
+    if fit_intercept and rng.random() < 0.7:
+        basis = basis - basis.mean(axis=0)
+    y = draw_signal(rng, basis)
+    if solver == "batch":
+        others = pick(rng, [0, 1, 1, 2, 3, 8])
+        y = np.column_stack([y, *(draw_signal(rng, basis) for _ in range(others))])
+    y = y_scale * (draw_offsets(rng, y, single_y) if rng.random() < offsets else y)
+    return X, in_single(y) if single_y else y
+
+
+def draw_scaling(rng, solver, n, p, fit_intercept):
     options = {"normalize": bool(rng.random() < 0.6)}
     if solver != "omp_gram":
-        options["fit_intercept"] = bool(rng.random() < 0.4)
+        options["fit_intercept"] = fit_intercept
         if rng.random() < 0.25:
             weights = rng.integers(0, 4, n) * pick(rng, [1.0, rng.uniform(0.1, 2, n)])
             weights[0] += 1
@@ -129,18 +173,24 @@ def draw_scaling(rng, solver, n, p):
 
 
 def draw_limits(rng, solver, X, y, options):
-    size, limits = float(np.abs(y).max()), {}
-    if solver in ("omp", "batch", "omp_gram") or rng.random() < 0.3 or X.size > 2000:
-        most = min(*X.shape, 30) + 2
-        limits["n_nonzero_coefs"] = len(options.get("include", [])) + int(rng.integers(most))
+    size, limits = float(np.abs(y - options.get("fit_intercept", 0) * y.mean(axis=0)).max()), {}
+    wide = X.shape[1] > 1000
+    if solver in ("omp", "batch", "omp_gram") or rng.random() < 0.3 or wide:
+        most = min(*X.shape, 20 if wide else 1000) + 2
+        count = most if rng.random() < 0.25 else int(rng.integers(most))
+        limits["n_nonzero_coefs"] = len(options.get("include", [])) + count
     if rng.random() < 0.15:
         limits["max_residual_norm"] = size * 10 ** rng.uniform(-3, 0.5)
     if rng.random() < 0.1 and not {"loss", "groups", "joint"} & set(options):
         limits["noise_std"] = size * 10 ** rng.uniform(-3, -0.5)
     if solver == "lb_path":
-        limits["max_steps"] = int(rng.integers(1, 300 if X.size > 2000 else 3000))
+        limits["max_steps"] = int(
+            rng.integers(1, pick(rng, [100, 300, 300 if X.size > 2000 else 3000]))
+        )
     elif solver.endswith("path") and rng.random() < 0.15:
         limits["max_steps"] = int(rng.integers(12))
+    elif solver.endswith("path") and wide:  # a fine grid of smooth columns has thousands of knots
+        limits["max_steps"] = 40
     return limits
 
 
@@ -154,7 +204,7 @@ def draw_clock(rng, solver, X, y, options):
     problem = scaled_problem(X, y, options)
     speed = np.abs(problem.gradient(np.zeros(X.shape[1]))).max()
     longest = problem.norms.max()
-    if speed * problem.n <= 1e-4 * longest * np.linalg.norm(in_double(y)):
+    if speed * problem.n <= 1e-4 * longest * problem.target_norm:
         return {}
     clock = {}
     if rng.random() < 0.25:
@@ -171,23 +221,11 @@ def draw(seed):
     rng = np.random.default_rng(seed)
     solver, design = pick(rng, SOLVERS), pick(rng, DESIGNS)
     variant = pick(rng, VARIANTS.get(solver, ["positive"])) if rng.random() < 0.5 else None
-    n, p = draw_shape(rng, solver)
-    X = DESIGNS[design](rng, n, p)
-    if variant == "complex":
-        X = X + 1j * DESIGNS[design](rng, n, p)
-    y = draw_signal(rng, X)
-    if solver == "batch":
-        y = np.column_stack([y, *(draw_signal(rng, X) for _ in range(pick(rng, [0, 1, 2, 9])))])
+    fit_intercept = solver != "omp_gram" and rng.random() < 0.45
+    X, y = draw_data(rng, solver, design, variant, fit_intercept)
+    n, p = X.shape
 
-    single = rng.random() < 0.2
-    if rng.random() < 0.25:
-        x_scale, y_scale = 10 ** rng.uniform(-1, 1, 2)
-        decades = 6 if single else 70
-        X, y = X * x_scale**decades, y * y_scale**decades
-    if single:
-        X, y = (a.astype(np.complex64 if np.iscomplexobj(a) else np.float32) for a in (X, y))
-
-    options = draw_scaling(rng, solver, n, p)
+    options = draw_scaling(rng, solver, n, p, fit_intercept)
     if variant in ("positive", "joint"):
         options[variant] = True
     if variant == "ols":

@@ -1,16 +1,15 @@
 """Gaussian rows with a given covariance."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sparsepath._arrays import as_numbers, require_finite
-from sparsepath._typing import Array
+from sparsepath._typing import Array, DenseLike
 
 _NAMES = ("identity", "equicorrelated", "ar1")
 
 
 def gaussian_rows(
-    n: int, p: int, covariance: str | ArrayLike, correlation: float, rng: np.random.Generator
+    n: int, p: int, covariance: str | DenseLike, correlation: float, rng: np.random.Generator
 ) -> Array:
     """Draw n rows from N(0, covariance). The named covariances work in place."""
     name = covariance if isinstance(covariance, str) else None
@@ -23,7 +22,7 @@ def gaussian_rows(
         raise ValueError(f"correlation must lie in [{lowest:.4g}, 1], got {correlation}")
 
     X = rng.standard_normal((n, p))
-    if name is None:
+    if not isinstance(covariance, str):
         values, vectors = covariance_spectrum(covariance, p)
         X = X @ ((vectors * np.sqrt(values)) @ vectors.T)
     elif name == "equicorrelated":
@@ -40,7 +39,7 @@ def gaussian_rows(
     return X
 
 
-def covariance_spectrum(covariance: ArrayLike, p: int) -> tuple[Array, Array]:
+def covariance_spectrum(covariance: DenseLike, p: int) -> tuple[Array, Array]:
     """Validate a covariance matrix, and return its ascending eigenvalues and eigenvectors."""
     matrix = as_numbers(covariance, "covariance")
     require_finite(matrix, "covariance")

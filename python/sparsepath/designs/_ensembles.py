@@ -1,8 +1,8 @@
 """The standard measurement ensembles."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from sparsepath._typing import DenseLike
 from sparsepath.designs._covariance import gaussian_rows
 from sparsepath.designs._instance import CoefLaw, Instance, Seed, checked_sizes, column_norms, plant
 
@@ -12,7 +12,7 @@ def gaussian(
     p: int,
     s: int,
     *,
-    covariance: str | ArrayLike = "identity",
+    covariance: str | DenseLike = "identity",
     correlation: float = 0.0,
     unit_columns: bool = False,
     coef_law: CoefLaw = "shifted_normal",

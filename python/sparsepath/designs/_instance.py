@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sparsepath._arrays import as_count, as_numbers, as_real, require_finite
 from sparsepath._stored import Stored
-from sparsepath._typing import Array
+from sparsepath._typing import Array, VectorLike
 
 Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
-CoefLaw: TypeAlias = str | ArrayLike
+CoefLaw: TypeAlias = str | VectorLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,13 +1,11 @@
 """Checks on the arguments that diagnostics and bounds share."""
 
-from numpy.typing import ArrayLike
-
 from sparsepath import Fit, Path
 from sparsepath._arrays import as_numbers, require_finite
-from sparsepath._typing import Array
+from sparsepath._typing import Array, VectorLike
 
 
-def as_vector(value: Fit | ArrayLike, name: str, length: int | None = None) -> Array:
+def as_vector(value: Fit | VectorLike, name: str, length: int | None = None) -> Array:
     """Validate a finite vector, taking the coefficients of a `Fit`."""
     vector = as_numbers(value.coef if isinstance(value, Fit) else value, name, allow_complex=True)
     if vector.ndim != 1 or length not in (None, len(vector)):

@@ -1,18 +1,19 @@
 """The dual variable of a path."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sparsepath import Path
 from sparsepath._arrays import as_numbers
+from sparsepath._losses import loss_of
 from sparsepath._replay import iterate_at
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._solvers import Interpolation, solver_of
+from sparsepath._typing import Array, MatrixLike, Real, VectorLike
 from sparsepath.diagnostics._arguments import require_path
 from sparsepath.diagnostics._certify._inputs import read_frames
 from sparsepath.diagnostics._certify._pieces import shrink
 
 
-def dual(X: MatrixLike, y: ArrayLike, path: Path, t: ArrayLike) -> Array:
+def dual(X: MatrixLike, y: VectorLike, path: Path, t: Real | VectorLike) -> Array:
     """Compute the subgradient rho of the 1-norm that goes with a path at time `t`.
 
     A column enters when its rho reaches 1 in magnitude, so the rest show how near each came. For
@@ -34,7 +35,8 @@ def dual(X: MatrixLike, y: ArrayLike, path: Path, t: ArrayLike) -> Array:
     """
     require_path(path)
     problem = path.problem
-    if problem.solver == "omp" or problem.loss != "squared":
+    solver = solver_of(problem)
+    if solver.greedy or not loss_of(problem).is_least_squares:
         raise ValueError("path must be of ISS, LASSO or Bregman, with the squared loss")
     times = as_numbers(t, "t").astype(np.float64)
     if times.ndim > 1 or not (times >= 0).all():
@@ -44,12 +46,13 @@ def dual(X: MatrixLike, y: ArrayLike, path: Path, t: ArrayLike) -> Array:
         flat = np.minimum(flat, path.t[np.isfinite(path.t)][-1])
     coef = np.zeros((problem.n_features, len(flat)))
     path.at(flat.max(initial=0))  # refuses a time past the end
-    if problem.solver == "lb" and len(path) > 1:  # go back to where the iterate in force began
-        step = problem.step
+    if solver.interpolation is Interpolation.ITERATION and len(path) > 1:
+        step = problem.step  # go back to where the iterate in force began
         counts = np.array([iterate_at(step, time) for time in flat], np.int64)
         flat = counts * step if np.ndim(step) == 0 else np.append(0, np.cumsum(step))[counts]
+    integrates = solver.interpolation is not Interpolation.INVERSE_TIME
     for k, time in enumerate(flat):
-        coef[:, k] = path.at(time).coef if problem.solver == "lasso" else path.mean_at(time)
+        coef[:, k] = path.mean_at(time) if integrates else path.at(time).coef
     frame = next(read_frames(X, y, path, None))[0]
     residual = frame.points(coef, np.zeros(len(flat))).residual
     pull = frame.pull * frame.candidates

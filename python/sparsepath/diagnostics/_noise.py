@@ -3,21 +3,20 @@
 from math import sqrt
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sparsepath import omp_path, select
 from sparsepath._design import as_design
-from sparsepath._typing import MatrixLike
+from sparsepath._typing import MatrixLike, VectorLike
 
 _MOST_COLUMNS = 1000
 
 
 def estimate_noise_std(
     X: MatrixLike,
-    y: ArrayLike,
+    y: VectorLike,
     *,
     fit_intercept: bool | None = None,
-    sample_weight: ArrayLike | None = None,
+    sample_weight: VectorLike | None = None,
 ) -> float:
     """Estimate the noise's standard deviation, for the solvers' `noise_std`, also when p > n.
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from numpy.typing import ArrayLike
 from tqdm.auto import tqdm
 
 from sparsepath import Fit, omp
@@ -13,7 +12,7 @@ from sparsepath._arrays import as_count
 from sparsepath._design import as_design
 from sparsepath._matrices import is_operator
 from sparsepath._stored import Stored
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._typing import Array, Count, MatrixLike, VectorLike
 from sparsepath.designs._instance import CoefLaw, Instance, Seed, plant
 from sparsepath.diagnostics._recovery import recovery
 
@@ -45,8 +44,8 @@ def _omp_at_true_size(data: Instance) -> Fit:
     return fit
 
 
-def _grid(values: ArrayLike, name: str, largest: int) -> Array:
-    grid = np.unique([as_count(value, name, minimum=1) for value in np.ravel(values)])
+def _grid(values: Count | VectorLike, name: str, largest: int) -> Array:
+    grid = np.unique([as_count(value, name, minimum=1) for value in np.asarray(values).flat])
     if not len(grid) or grid[-1] > largest:
         raise ValueError(f"{name} must hold numbers from 1 to {largest}, got {values!r}")
     return grid
@@ -55,8 +54,8 @@ def _grid(values: ArrayLike, name: str, largest: int) -> Array:
 def recovery_rates(
     X: MatrixLike,
     *,
-    sparsities: ArrayLike,
-    n_samples: ArrayLike | None = None,
+    sparsities: Count | VectorLike,
+    n_samples: Count | VectorLike | None = None,
     solve: Callable[[Instance], Fit] = _omp_at_true_size,
     coef_law: CoefLaw = "shifted_normal",
     noise_std: float | None = None,

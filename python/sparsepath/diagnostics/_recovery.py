@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.integrate import trapezoid
 from scipy.linalg import norm
 
 from sparsepath import Fit, Path, omp
 from sparsepath._arrays import as_columns
 from sparsepath._design import as_design
+from sparsepath._solvers import solver_of
 from sparsepath._stored import Stored
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._typing import Array, Columns, MatrixLike, VectorLike
 from sparsepath.diagnostics._arguments import as_vector, require_path
 from sparsepath.diagnostics._events import active_sets
 from sparsepath.diagnostics._scaled import NamedMatrix
@@ -39,7 +39,7 @@ class Recovery(Stored):
     max_error: float
 
 
-def recovery(estimate: Fit | ArrayLike, coef: ArrayLike) -> Recovery:
+def recovery(estimate: Fit | VectorLike, coef: VectorLike) -> Recovery:
     """Compare a `Fit`, or coefficients of shape (p,), with the true `coef`."""
     coef = as_vector(coef, "coef")
     estimate = as_vector(estimate, "estimate", len(coef))
@@ -57,7 +57,11 @@ def recovery(estimate: Fit | ArrayLike, coef: ArrayLike) -> Recovery:
 
 
 def generalization_error(
-    X: MatrixLike, estimate: Fit | ArrayLike, coef: ArrayLike, *, fit_intercept: bool | None = None
+    X: MatrixLike,
+    estimate: Fit | VectorLike,
+    coef: VectorLike,
+    *,
+    fit_intercept: bool | None = None,
 ) -> float:
     """Compute ``|X (estimate - coef)|^2 / n`` for X of shape (n, p), centred if asked."""
     matrix = NamedMatrix(X, None, fit_intercept)
@@ -68,22 +72,22 @@ def generalization_error(
 
 def oracle_estimator(
     X: MatrixLike,
-    y: ArrayLike,
-    support: ArrayLike,
+    y: VectorLike,
+    support: Columns,
     *,
     fit_intercept: bool | None = None,
-    sample_weight: ArrayLike | None = None,
+    sample_weight: VectorLike | None = None,
 ) -> Fit:
     """Fit y (n,) by least squares on the `support` columns of X (n, p), and zero elsewhere."""
     design = as_design(X, fit_intercept=fit_intercept, sample_weight=sample_weight)
     columns = as_columns(support, "support", design.shape[1], design.feature_names)
     fit = omp(design, y, include=columns, n_nonzero_coefs=len(columns))
     if not isinstance(fit, Fit):
-        raise ValueError(f"y must be one signal, got shape {np.shape(y)}")
+        raise ValueError(f"y must be one signal, got shape {np.asarray(y).shape}")
     return fit
 
 
-def _true_columns(result: Fit | Path, support: ArrayLike) -> Array:
+def _true_columns(result: Fit | Path, support: Columns) -> Array:
     return as_columns(support, "support", result.problem.n_features, result.problem.feature_names)
 
 
@@ -94,13 +98,13 @@ def _successive_supports(path: Path) -> tuple[Array, Array]:
     return columns, np.array([active[columns] for active in active_sets(path, times)])
 
 
-def steps_to_recovery(result: Fit | Path, support: ArrayLike) -> int | None:
+def steps_to_recovery(result: Fit | Path, support: Columns) -> int | None:
     """Count the steps until the model holds every true column; None if it never does.
 
     For an OMP `Fit` a step is a pick. For a `Path` it is a change of support.
     """
     if isinstance(result, Fit):
-        if result.problem.solver not in ("omp", "omp_gram"):
+        if not solver_of(result.problem).greedy:
             raise ValueError("only OMP's Fit records its steps: pass the Path")
         true = _true_columns(result, support)
         positions = np.flatnonzero(np.isin(result.selected, true))
@@ -114,7 +118,7 @@ def steps_to_recovery(result: Fit | Path, support: ArrayLike) -> int | None:
     return int(complete[0]) if len(complete) else None
 
 
-def path_auc(path: Path, support: ArrayLike, *, ranking: str = "path") -> float:
+def path_auc(path: Path, support: Columns, *, ranking: str = "path") -> float:
     """Compute the area under a path's curve of true against false positive rates.
 
     Parameters

@@ -4,11 +4,12 @@
 product overflows at any scale. It shares no arithmetic with the compiled core, which it audits.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import DTypeLike
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
@@ -16,7 +17,7 @@ from sparsepath._arrays import as_columns, precision_of
 from sparsepath._design import Design, as_design
 from sparsepath._matrices import is_operator
 from sparsepath._operators import can_measure
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._typing import Array, Columns, MatrixLike, VectorLike
 
 EPSILON = float(np.finfo(np.float64).eps)
 BLOCK_ENTRIES = 2**22
@@ -36,6 +37,17 @@ def reciprocal(values: Array) -> Array:
     return inverse
 
 
+def product(matrix: Array, values: Array) -> Array:
+    """``matrix @ values``, along the first axis of `values`."""
+    flat = values.reshape(len(values), math.prod(values.shape[1:]))
+    return np.reshape(matrix @ flat, (len(matrix), *values.shape[1:]))
+
+
+def stored_rounding(dtype: DTypeLike) -> float:
+    """The relative uncertainty of data. Doubles have been through some arithmetic."""
+    return max(float(np.finfo(precision_of(np.dtype(dtype))).eps), 16 * EPSILON)
+
+
 class ScaledMatrix:
     """Weighted, centred columns of a dense, sparse or matrix-free X.
 
@@ -47,6 +59,8 @@ class ScaledMatrix:
         The cost of correlating one vector, in dense multiply-adds. An operator counts as an FFT.
     norms, lengths : ndarray of shape (p,)
         Column norms in the caller's units and in the scaled problem; 0 for a dead column.
+    uncertainty : ndarray of shape (p,)
+        How far the rounding of its entries may have moved each unit column.
     """
 
     def __init__(
@@ -77,8 +91,10 @@ class ScaledMatrix:
             self.means = self._adjoint(fit_intercept * self.weights / self.n).conj()
             self.norms = self._sparse_norms() if sparse.issparse(matrix) else operator_norms
         # A column is dead if it is constant to within the rounding of its entries.
-        self.rounding = float(np.finfo(precision_of(np.dtype(matrix.dtype))).eps)
-        self.alive: Array = self.norms > self.rounding * np.sqrt(self.n) * np.abs(self.means)
+        self.rounding = stored_rounding(matrix.dtype)
+        uncentred = np.hypot(self.norms, np.sqrt(self.n) * np.abs(self.means))
+        self.uncertainty: Array = self.rounding * uncentred * reciprocal(self.norms)
+        self.alive: Array = (self.norms > 0) & (self.uncertainty < 1)
         self.norms = self.norms * self.alive
         if self._held is not None:
             self._held *= self.alive
@@ -123,7 +139,7 @@ class ScaledMatrix:
         """``U[:, indices] @ coef``, along the first axis of `coef`."""
         total = np.zeros((self.n_rows, *coef.shape[1:]))
         for block in blocks(len(indices), self.n_rows):
-            total = total + np.tensordot(self.columns(indices[block]), coef[block], 1)
+            total = total + product(self.columns(indices[block]), coef[block])
         return total
 
     def correlate(self, vectors: Array) -> Array:
@@ -170,7 +186,7 @@ def measured_design(
     X: MatrixLike,
     normalize: bool | None,
     fit_intercept: bool | None,
-    sample_weight: ArrayLike | None,
+    sample_weight: VectorLike | None,
 ) -> Design:
     """`as_design`, for callers that have no `column_norms` option of their own."""
     if is_operator(X) and normalize is not False and not can_measure(X.shape):
@@ -188,7 +204,7 @@ class NamedMatrix(ScaledMatrix):
         X: MatrixLike,
         normalize: bool | None,
         fit_intercept: bool | None,
-        sample_weight: ArrayLike | None = None,
+        sample_weight: VectorLike | None = None,
     ) -> None:
         design = measured_design(X, normalize, fit_intercept, sample_weight)
         if not design._knows_norms:
@@ -202,6 +218,6 @@ class NamedMatrix(ScaledMatrix):
             operator_norms=design.column_norms,
         )
 
-    def indices(self, columns: ArrayLike, name: str) -> Array:
+    def indices(self, columns: Columns, name: str) -> Array:
         """Resolve indices, names or a boolean mask."""
         return as_columns(columns, name, self.p, self.feature_names)

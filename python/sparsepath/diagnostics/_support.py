@@ -1,9 +1,8 @@
 """How a given support sits among the other columns."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._typing import Array, Columns, MatrixLike
 from sparsepath.diagnostics._limits import require_affordable
 from sparsepath.diagnostics._scaled import EPSILON, NamedMatrix, ScaledMatrix, blocks, reciprocal
 
@@ -71,7 +70,7 @@ class SupportGeometry:
 
 def irrepresentable_margin(
     X: MatrixLike,
-    support: ArrayLike,
+    support: Columns,
     *,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
@@ -97,7 +96,7 @@ def irrepresentable_margin(
 
 def support_convexity(
     X: MatrixLike,
-    support: ArrayLike,
+    support: Columns,
     *,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
@@ -112,8 +111,8 @@ def support_convexity(
 
 def omp_gamma(
     X: MatrixLike,
-    support: ArrayLike,
-    selected: ArrayLike,
+    support: Columns,
+    selected: Columns,
     *,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,

@@ -4,12 +4,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import LogFormatter, MaxNLocator
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from sparsepath import Path, diagnostics
 from sparsepath._arrays import as_columns, as_count
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._losses import loss_of
+from sparsepath._solvers import Interpolation, solver_of
+from sparsepath._typing import Array, Columns, MatrixLike, VectorLike
 from sparsepath.diagnostics._arguments import require_path
 from sparsepath.plot._axes import given_or_new
 
@@ -22,7 +23,7 @@ def coefficients(
     path: Path,
     ax: Axes | None = None,
     *,
-    highlight: ArrayLike | None = None,
+    highlight: Columns | None = None,
     class_index: int | None = None,
     legend: bool = True,
 ) -> Axes:
@@ -45,12 +46,13 @@ def coefficients(
     problem, named = path.problem, _named_columns(path, highlight)
     others = np.setdiff1d(path.coef.nonzero()[0], named)
     columns = np.concatenate([named, others])
-    is_stepped = problem.solver in ("omp", "iss")
+    solver, loss = solver_of(problem), loss_of(problem)
+    is_stepped = solver.interpolation is Interpolation.CONSTANT
     ylabel = "coefficient"
     values: Array
-    if is_stepped or problem.loss != "squared":
+    if is_stepped or not loss.is_least_squares:
         times, values = path.t, sparse.csr_array(path.coef)[columns].toarray()
-        if problem.loss == "multinomial":
+        if loss.output_per_class:
             values = values.reshape(len(columns), len(path), path.coef.shape[1] // len(path))
             if class_index is None:
                 values, ylabel = np.linalg.norm(values, axis=2), "2-norm over the classes"
@@ -59,7 +61,7 @@ def coefficients(
             else:
                 raise ValueError(f"class_index must be below {values.shape[2]}, got {class_index}")
         # Hold the first and last models out to the margins.
-        start, end = (0, len(path) * 1.03) if problem.solver == "omp" else _window(path)
+        start, end = (0, len(path) * 1.03) if solver.greedy else _window(path)
         times, values = np.r_[start, times[1:], end], np.column_stack([values, values[:, -1]])
     else:
         times = _curve_times(path)
@@ -73,11 +75,11 @@ def coefficients(
 
 def dual(
     X: MatrixLike,
-    y: ArrayLike,
+    y: VectorLike,
     path: Path,
     ax: Axes | None = None,
     *,
-    highlight: ArrayLike | None = None,
+    highlight: Columns | None = None,
     legend: bool = True,
 ) -> Axes:
     """Draw `diagnostics.dual` against log time. A column enters where its curve reaches 1 or -1.
@@ -96,7 +98,7 @@ def dual(
     return ax
 
 
-def _named_columns(path: Path, highlight: ArrayLike | None) -> Array:
+def _named_columns(path: Path, highlight: Columns | None) -> Array:
     problem = path.problem
     if highlight is not None:
         return as_columns(highlight, "highlight", problem.n_features, problem.feature_names)
@@ -112,7 +114,7 @@ def _window(path: Path) -> tuple[float, float]:
     first = path.events["time"].min(initial=knots[-1], where=path.events["time"] > 0)
     if not path.complete:
         return first / 1.5, knots[-1]
-    return first / 1.5, knots[-1] * (10 if path.problem.solver == "lasso" else 1.5)
+    return first / 1.5, knots[-1] * (10 if path.t[-1] == np.inf else 1.5)
 
 
 def _curve_times(path: Path) -> Array:
@@ -133,7 +135,7 @@ def _draw(
 ) -> Axes:
     """Draw the first rows of `values` as the `named` columns, and the rest in grey."""
     ax = given_or_new(ax)
-    if path.problem.solver == "omp":
+    if solver_of(path.problem).greedy:
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     elif times[0] > 0:
         ax.set_xscale("log")
@@ -148,7 +150,7 @@ def _draw(
     ax.add_collection(LineCollection(rest, colors="0.7", linewidths=0.6, zorder=1))
     ax.margins(x=0)
     ax.autoscale_view()
-    ax.set(xlabel="step" if path.problem.solver == "omp" else "time t", ylabel=ylabel)
+    ax.set(xlabel="step" if solver_of(path.problem).greedy else "time t", ylabel=ylabel)
     if legend and lines:
         # Labels set afterwards may start with an underscore, and are never read as mathematics.
         box = ax.legend(

@@ -6,9 +6,9 @@ The paper leaves their constants open, so a result is only as good as the consta
 from math import ceil, exp, inf, log, sqrt
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sparsepath._arrays import as_count, as_real
+from sparsepath._typing import DenseLike
 from sparsepath.designs._covariance import covariance_spectrum
 from sparsepath.designs._instance import checked_sizes
 from sparsepath.theory._arguments import as_delta
@@ -31,7 +31,7 @@ def gaussian_generalization_error(
     c1: float,
     c2: float,
     c3: float,
-    covariance: ArrayLike | None = None,
+    covariance: DenseLike | None = None,
 ) -> Guarantee:
     """Corollary 3.3.1: bound ``|X (estimate - coef)|^2 / n`` for rows from N(0, covariance).
 
@@ -58,7 +58,7 @@ def gaussian_generalization_error(
     least = largest = variance = 1.0
     if covariance is not None:
         values, _ = covariance_spectrum(covariance, p)
-        least, largest, variance = values[0], values[-1], np.diagonal(covariance).max()
+        least, largest, variance = values[0], values[-1], np.asarray(covariance).diagonal().max()
     condition = largest / least if least else inf
     effort = condition * log(45 * condition) * s
     prescribed = ceil(c2 * effort) if least else inf

@@ -8,10 +8,9 @@ eigenvalues are only bracketed, the unfavourable end is used.
 from math import exp, inf, log, sqrt
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sparsepath._arrays import as_count, as_real
-from sparsepath._typing import MatrixLike
+from sparsepath._typing import Columns, MatrixLike, VectorLike
 from sparsepath.diagnostics._arguments import as_vector
 from sparsepath.diagnostics._restricted import RestrictedSpectrum
 from sparsepath.diagnostics._scaled import NamedMatrix, reciprocal
@@ -46,8 +45,8 @@ class _Setting(RestrictedSpectrum):
 
 def omp_support_recovery(
     X: MatrixLike,
-    coef: ArrayLike,
-    selected: ArrayLike,
+    coef: VectorLike,
+    selected: Columns,
     *,
     noise_std: float,
     delta: float,

@@ -8,11 +8,10 @@ errors are in the caller's units, converted at the least favourable true column.
 from math import inf, log, sqrt
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg import norm
 
 from sparsepath._arrays import as_real
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._typing import Array, Columns, MatrixLike, VectorLike
 from sparsepath.diagnostics._arguments import as_vector
 from sparsepath.diagnostics._scaled import NamedMatrix
 from sparsepath.diagnostics._support import SupportGeometry
@@ -25,7 +24,7 @@ class _Setting(SupportGeometry):
     """A design and support on which (A1) holds, and (A2) unless it is waived."""
 
     def __init__(
-        self, matrix: NamedMatrix, support: ArrayLike, noise_std: float, *, needs_a2: bool = True
+        self, matrix: NamedMatrix, support: Columns, noise_std: float, *, needs_a2: bool = True
     ) -> None:
         self.sigma = as_real(noise_std, "noise_std")
         super().__init__(matrix, matrix.indices(support, "support"))
@@ -71,7 +70,7 @@ class _Setting(SupportGeometry):
 
 def iss_stopping_time(
     X: MatrixLike,
-    support: ArrayLike,
+    support: Columns,
     *,
     noise_std: float,
     normalize: bool | None = None,
@@ -101,7 +100,7 @@ def iss_stopping_time(
 
 def iss_beta_min(
     X: MatrixLike,
-    support: ArrayLike,
+    support: Columns,
     *,
     noise_std: float,
     normalize: bool | None = None,
@@ -118,7 +117,7 @@ def iss_beta_min(
 
 def mean_path_beta_min(
     X: MatrixLike,
-    support: ArrayLike,
+    support: Columns,
     *,
     noise_std: float,
     normalize: bool | None = None,
@@ -134,7 +133,7 @@ def mean_path_beta_min(
 
 def iss_best_error(
     X: MatrixLike,
-    support: ArrayLike,
+    support: Columns,
     *,
     noise_std: float,
     normalize: bool | None = None,
@@ -150,7 +149,7 @@ def iss_best_error(
 
 def iss_stopping_error(
     X: MatrixLike,
-    support: ArrayLike,
+    support: Columns,
     *,
     noise_std: float,
     normalize: bool | None = None,
@@ -167,7 +166,7 @@ def iss_stopping_error(
 
 def bregman_coef_bound(
     X: MatrixLike,
-    coef: ArrayLike,
+    coef: VectorLike,
     *,
     noise_std: float,
     normalize: bool | None = None,
@@ -185,7 +184,7 @@ def bregman_coef_bound(
 
 def bregman_stopping_time(
     X: MatrixLike,
-    coef: ArrayLike,
+    coef: VectorLike,
     *,
     noise_std: float,
     kappa: float,
@@ -219,7 +218,7 @@ def bregman_stopping_time(
 
 def lasso_bias(
     X: MatrixLike,
-    coef: ArrayLike,
+    coef: VectorLike,
     t: float,
     *,
     normalize: bool | None = None,

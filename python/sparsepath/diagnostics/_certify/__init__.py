@@ -1,21 +1,33 @@
 """Check a result against the conditions that define it, without the solver's code."""
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import sparse
 
-from sparsepath import BatchFit, Fit, Path
-from sparsepath._typing import MatrixLike
-from sparsepath.diagnostics._certify._bregman import check_bregman, iteration_counts
+from sparsepath import BatchFit, Path, _solvers
+from sparsepath._typing import DenseLike, LabelsLike, MatrixLike, VectorLike
+from sparsepath.diagnostics._certify._bregman import check_bregman
 from sparsepath.diagnostics._certify._common import check_model, check_support, check_timeline
-from sparsepath.diagnostics._certify._exact_paths import check_iss, check_iss_point, check_lasso
-from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
+from sparsepath.diagnostics._certify._exact_paths import check_iss, check_lasso
+from sparsepath.diagnostics._certify._frame import Findings, Frame
 from sparsepath.diagnostics._certify._greedy import check_omp
 from sparsepath.diagnostics._certify._inputs import Result, read_frames
-from sparsepath.diagnostics._certify._stopping import check_horizon, check_rules, check_size_limit
+
+_CERTIFIERS = {
+    _solvers.OMP: check_omp,
+    _solvers.OMP_GRAM: check_omp,
+    _solvers.ISS: check_iss,
+    _solvers.LASSO: check_lasso,
+    _solvers.LB: check_bregman,
+    _solvers.FLOW: check_bregman,
+}
 
 
-def certify(X: MatrixLike, y: ArrayLike, result: Result, *, mask: ArrayLike | None = None) -> float:
+def certify(
+    X: MatrixLike,
+    y: DenseLike | LabelsLike,
+    result: Result,
+    *,
+    mask: DenseLike | VectorLike | None = None,
+) -> float:
     """Measure the largest relative violation of the conditions that define a result.
 
     Those are OMP's greedy choices and refits, the inclusion of ISS, LASSO's optimality conditions
@@ -47,13 +59,15 @@ def certify(X: MatrixLike, y: ArrayLike, result: Result, *, mask: ArrayLike | No
 
 
 def violations(
-    X: MatrixLike, y: ArrayLike, result: Result, *, mask: ArrayLike | None = None
+    X: MatrixLike,
+    y: DenseLike | LabelsLike,
+    result: Result,
+    *,
+    mask: DenseLike | VectorLike | None = None,
 ) -> dict[str, float]:
     """Name each condition that `certify` checks, with its largest violation."""
     if not isinstance(result, Result):
         raise TypeError(f"result must be a Fit, BatchFit or Path, got {type(result).__name__}")
-    if isinstance(result, Fit) and result.problem.solver in ("lb", "linearized_iss"):
-        raise ValueError("a Bregman iterate is defined by those before it: pass the whole Path")
     largest: dict[str, float] = {}
     with np.errstate(all="ignore"):  # a wrong result may overflow, which is a finding
         for frame, part in read_frames(X, y, result, mask):
@@ -64,7 +78,8 @@ def violations(
 
 
 def _check(frame: Frame, result: Result) -> Findings:
-    coef = result.coef if sparse.issparse(result.coef) else result.coef.reshape(frame.matrix.p, -1)
+    coef = result.coef
+    coef = coef.reshape(frame.matrix.p, -1) if isinstance(coef, np.ndarray) else coef.tocsc()
     points = frame.points(coef, result.intercept)
     if not np.isfinite(points.magnitude).all():
         yield "finite coefficients", np.inf
@@ -74,42 +89,10 @@ def _check(frame: Frame, result: Result) -> Findings:
         residual_norm = np.hypot.reduce(residual_norm, dtype=np.float64)
     yield from check_model(frame, points, result.intercept, residual_norm)
     if isinstance(result, Path):
-        yield from _check_path(frame, points, result)
+        yield from check_timeline(frame, points, result)
+        if not (np.diff(result.t) >= 0).all():
+            return  # nothing can be integrated over times that are out of order
     else:
-        fit = result[0] if isinstance(result, BatchFit) else result
-        yield from _check_fit(frame, points, fit)
-
-
-def _check_fit(frame: Frame, points: Points, fit: Fit) -> Findings:
-    yield from check_support(fit)
-    if frame.problem.solver == "iss":
-        yield from check_iss_point(frame, points)
-    elif frame.problem.solver == "lasso":
-        yield from check_lasso(frame, points, None)
-    else:
-        yield from check_omp(frame, points, fit.selected, fit.stop_reason, whole_path=False)
-
-
-def _check_path(frame: Frame, points: Points, path: Path) -> Findings:
-    timeline = list(check_timeline(frame, points, path))
-    yield from timeline
-    if timeline[0][1]:
-        return  # nothing can be integrated over times that are out of order
-    solver = frame.problem.solver
-    if solver == "omp":
-        yield "times", path.t != np.arange(len(path))
-        yield from check_omp(frame, points, path[-1].selected, path.stop_reason, whole_path=True)
-        yield from check_horizon(path, len(path) - 1)
-        return
-    steps: int | None = len(path) - 1
-    if solver == "iss":
-        yield from check_iss(frame, points, path.t)
-    elif solver == "lasso":
-        yield from check_lasso(frame, points, path.t)
-    else:
-        yield from check_bregman(frame, points, path)
-        steps = int(iteration_counts(path)[0][-1]) if solver == "lb" else None
-    misfit = frame.misfit(points.fitted)
-    yield from check_rules(frame, path.stop_reason, points.residual, misfit, points.magnitude)
-    yield from check_size_limit(path, points.coef.any(axis=2).sum(axis=0))
-    yield from check_horizon(path, steps)
+        result = result[0] if isinstance(result, BatchFit) else result
+        yield from check_support(result)
+    yield from _CERTIFIERS[frame.solver](frame, points, result)

@@ -6,16 +6,18 @@ integrated on the way must give a z that agrees with the coefficients of all p c
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sparsepath import Path
+from sparsepath import Fit, Path
+from sparsepath._solvers import Interpolation
 from sparsepath._typing import Array
-from sparsepath.diagnostics._certify._basis import orthonormalise, project_out
 from sparsepath.diagnostics._certify._common import check_stationary
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
 from sparsepath.diagnostics._certify._pieces import replay, shrink, solve_linear
+from sparsepath.diagnostics._certify._span import included_span, project_out
+from sparsepath.diagnostics._certify._stopping import check_end, check_limits, check_rules
 from sparsepath.diagnostics._events import active_sets
 from sparsepath.diagnostics._limits import WORK_LIMIT, require_affordable
 from sparsepath.diagnostics._scaled import BLOCK_ENTRIES
@@ -44,8 +46,16 @@ def iteration_counts(path: Path) -> tuple[Array, Array]:
     return counts, clock[counts]
 
 
-def check_bregman(frame: Frame, points: Points, path: Path) -> Findings:
+def check_bregman(frame: Frame, points: Points, path: Fit | Path) -> Findings:
     """Check an `lb_path` or a `linearized_iss_path`."""
+    if isinstance(path, Fit):
+        raise ValueError("a Bregman iterate is defined by those before it: pass the whole Path")
+    iterates = frame.solver.interpolation is Interpolation.ITERATION
+    yield from check_rules(frame, path, points.fitted, points.magnitude)
+    yield from check_limits(
+        frame, points, path, iteration_counts(path)[0][-1] if iterates else None
+    )
+    yield from check_end(frame, path, points)
     settled = np.full(len(path), frame.squared)
     # A start that already separates the classes has no maximum-likelihood fit to sit at.
     settled[0] = (
@@ -54,7 +64,7 @@ def check_bregman(frame: Frame, points: Points, path: Path) -> Findings:
     yield from check_stationary(frame, points, False, settled)
     if len(path) == 1:
         return
-    dynamics = _Dynamics(frame, points, path)
+    dynamics = _Dynamics(frame, points, path, iterates)
     if dynamics.counts is not None:
         yield "times", np.abs(iteration_counts(path)[1] - path.t)[1:] / path.t[1:]
     pending: list[_Samples] = []
@@ -72,25 +82,23 @@ def check_bregman(frame: Frame, points: Points, path: Path) -> Findings:
 class _Dynamics:
     """The path in units where ``z' = pull * correlation`` and ``coef = kappa shrink(z)``."""
 
-    def __init__(self, frame: Frame, points: Points, path: Path) -> None:
+    def __init__(self, frame: Frame, points: Points, path: Path, iterates: bool) -> None:
         problem, matrix = frame.problem, frame.matrix
         self.frame, self.points, self.times = frame, points, frame.clock(path.t)
         assert problem.kappa is not None
         self.kappa = problem.kappa * frame.length / frame.unit
-        self.counts = iteration_counts(path)[0] if problem.solver == "lb" else None
-        self.step: Any = None if self.counts is None else frame.clock(np.asarray(problem.step))
+        self.counts = iteration_counts(path)[0] if iterates else None
+        self.step = frame.clock(np.asarray(problem.step if iterates else 0.0))
 
         named = np.concatenate([points.columns, frame.include, path.events["column"]])
         self.live = np.unique(named[~frame.forbidden[named]])
         self.pull, self.penalised = frame.pull[self.live], frame.candidates[self.live]
         self.groups = None if problem.groups is None else problem.groups[self.live]
         self.columns = matrix.columns(self.live) * self.pull
-        known = ~frame.forbidden[points.columns]
-        self.coef = np.zeros((len(self.live), *points.coef.shape[1:]))
-        self.coef[np.searchsorted(self.live, points.columns[known])] = points.coef[known]
+        self.coef = points.on(self.live)
+        included = included_span(frame, points)
         if frame.squared:
-            included, _ = orthonormalise(matrix.columns(frame.include), matrix.rounding)
-            self.columns = project_out(included, self.columns)
+            self.columns = project_out(included.basis, self.columns)
         elif frame.has_offset:  # the intercept is one more unpenalised column, as long as any
             self.columns = np.column_stack([self.columns, frame.constant])
             self.coef = np.concatenate([self.coef, points.offset[None]])
@@ -99,21 +107,18 @@ class _Dynamics:
         self.coef /= self.pull[:, None, None]
 
         if self.counts is None:  # a column of the flow is still 0 when it enters
-            self.moving: Any = np.array(
+            self.moving: Array = np.array(
                 [active[self.live] for active in active_sets(path, path.t)]
             ).T
         else:
-            self.moving = self.coef.any(axis=2)
+            self.moving = np.asarray(self.coef.any(axis=2))
         if self.groups is not None:
             for mask in self.moving.T:
                 mask[:] = np.isin(self.groups, self.groups[mask & self.penalised])
         self.moving[~self.penalised] = not frame.squared
-        if not frame.squared:  # an included column that repeats earlier ones is left at 0
-            free = np.column_stack(
-                [frame.has_offset * frame.constant, matrix.columns(frame.include)]
-            )
-            repeats = frame.include[orthonormalise(free, matrix.rounding)[1][1:] == 0]
-            self.moving[np.flatnonzero(np.isin(self.live, repeats))] = False
+        # An included column that repeats earlier ones is left at 0.
+        repeats = np.delete(frame.include, included.order)
+        self.moving[np.flatnonzero(np.isin(self.live, repeats))] = False
         self._plan()
 
     def _plan(self) -> None:

@@ -1,16 +1,20 @@
 """Conditions that every result meets."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sparsepath import Fit, Path
+from sparsepath._solvers import Interpolation
+from sparsepath._typing import BoolArray
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
+from sparsepath.diagnostics._certify._span import included_span
 from sparsepath.diagnostics._events import active_sets
-from sparsepath.diagnostics._scaled import reciprocal
+from sparsepath.diagnostics._scaled import EPSILON, product, reciprocal
 
 
-def check_model(frame: Frame, points: Points, intercept: Any, residual_norm: Any) -> Findings:
+def check_model(
+    frame: Frame, points: Points, intercept: ArrayLike, residual_norm: ArrayLike
+) -> Findings:
     """The constraints hold, and the intercept and residual norm go with the coefficients."""
     problem, matrix = frame.problem, frame.matrix
     yield "excluded and dead columns", frame.forbidden[points.columns]
@@ -22,17 +26,18 @@ def check_model(frame: Frame, points: Points, intercept: Any, residual_norm: Any
         yield "intercept", intercept != 0
     elif frame.squared:
         leverage = np.abs(matrix.means) * reciprocal(matrix.norms)
-        shifts = np.tensordot(leverage[points.columns], np.abs(points.coef), 1)
+        shifts = product(leverage[None, points.columns], np.abs(points.coef))[0]
         size = frame.unit * (shifts + points.magnitude[:, None] / frame.root_n)
         size += np.abs(frame.target_means)
         yield "intercept", np.abs(points.offset - frame.target_means) / size
 
     misfit = frame.misfit(points.fitted)
     claimed = np.asarray(residual_norm, np.float64) / frame.unit
-    if problem.solver != "omp_gram":
-        yield "residual norm", (np.abs(claimed - misfit) - frame.centring_error) / points.magnitude
+    if not frame.solver.from_gram:
+        error = np.abs(claimed - misfit) - 4 * EPSILON * frame.uncentred  # the mean's rounding
+        yield "residual norm", frame.relative(error, points.magnitude)
     elif not np.isnan(claimed).all():  # from a Gram matrix only the square is accurate
-        yield "residual norm", np.abs(claimed**2 - misfit**2) / points.magnitude**2
+        yield "residual norm", frame.relative(np.abs(claimed**2 - misfit**2), points.magnitude**2)
 
 
 def check_support(fit: Fit) -> Findings:
@@ -44,26 +49,30 @@ def check_support(fit: Fit) -> Findings:
 def check_timeline(frame: Frame, points: Points, path: Path) -> Findings:
     """Time runs forwards from the empty model, and the events account for the non-zeros."""
     yield "times", path.t[0] != 0 or not (np.diff(path.t) >= 0).all()
-    chosen = points.coef.any(axis=2) & frame.candidates[points.columns, None]
+    chosen = points.nonzero & frame.candidates[points.columns, None]
     yield "empty start", chosen[:, 0]
     yield "events", np.diff(path.events["time"]) < 0
-    jumps = frame.problem.solver in ("iss", "lb") and frame.problem.groups is None
+    # On a continuous path a column is still 0 when it enters, and a pick may stay at 0.
+    jumps = frame.solver.interpolation in (Interpolation.CONSTANT, Interpolation.ITERATION)
+    jumps = jumps and not frame.solver.greedy and frame.problem.groups is None
     for nonzero, active in zip(chosen.T, active_sets(path, path.t), strict=True):
         missing = (nonzero & ~active[points.columns]).any()
         yield "events", missing or (jumps and (active & frame.candidates).sum() != nonzero.sum())
 
 
-def check_stationary(frame: Frame, points: Points, free: Any, settled: Any = True) -> Findings:
+def check_stationary(
+    frame: Frame, points: Points, free: BoolArray | bool, settled: BoolArray | bool = True
+) -> Findings:
     """The gradient vanishes on the (a, K) mask `free`, the included columns and the intercept.
 
     Only points in the mask `settled` are held to it.
     """
     weight = settled / points.magnitude
     units = frame.matrix.columns(points.columns).conj().T
-    gradient = np.linalg.norm(np.tensordot(units, points.residual, 1), axis=2)
-    yield "refit", (gradient - frame.centring_error) * (free * weight)
-    units = frame.matrix.columns(frame.include).conj().T
+    gradient = np.linalg.norm(product(units, points.residual), axis=2)
+    yield "refit", gradient * (free * weight)
+    units = frame.matrix.columns(frame.include[included_span(frame, points).order]).conj().T
     if frame.has_offset:
         units = np.vstack([units, frame.constant])
-    gradient = np.linalg.norm(np.tensordot(units, points.residual, 1), axis=2)
-    yield "refit", (gradient - frame.centring_error) * weight
+    gradient = np.linalg.norm(product(units, points.residual), axis=2)
+    yield "refit", gradient * weight

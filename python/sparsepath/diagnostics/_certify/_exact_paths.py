@@ -1,73 +1,127 @@
-"""The differential inclusion of ISS, and LASSO's optimality conditions."""
+"""The differential inclusion of ISS, and LASSO's optimality conditions.
+
+Both have a dual ``pull * U'w`` that must be a subgradient of the 1-norm. For ISS w is the integral
+of the residual, and for LASSO it is t times the residual. It is linear in t between knots, so the
+knots decide the whole path.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from sparsepath._typing import Array
+from sparsepath import Fit, Path, StopReason
+from sparsepath._typing import Array, FloatArray, IndexArray
 from sparsepath.diagnostics._certify._common import check_stationary
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
+from sparsepath.diagnostics._certify._span import Refits, Span
+from sparsepath.diagnostics._certify._stopping import check_end, check_limits, check_rules
 from sparsepath.diagnostics._scaled import EPSILON, reciprocal
 
 
-def _signs(frame: Frame, points: Points) -> Array:
-    """(a, K) signs of the penalised coefficients."""
-    signs: Array = np.sign(points.coef[:, :, 0]) * frame.candidates[points.columns, None]
-    return signs
+def _signs(frame: Frame, points: Points) -> tuple[IndexArray, FloatArray]:
+    """The included columns, then the others in use; and (a, K) signs, 0 for the included."""
+    columns = np.concatenate([frame.include, points.columns[frame.candidates[points.columns]]])
+    return columns, np.sign(points.on(columns)[:, :, 0]) * frame.candidates[columns, None]
 
 
-def check_iss_point(frame: Frame, points: Points) -> Findings:
-    """Each ISS model is the least-squares fit on its support, so its dual rests there."""
-    yield from check_stationary(frame, points, points.coef.any(axis=2))
+def _refits(
+    frame: Frame, points: Points, columns: IndexArray, signs: Array, penalty: Array | None = None
+) -> Refits:
+    members = (signs != 0) | ~frame.candidates[columns, None]
+    targets = None if penalty is None else signs * penalty * reciprocal(frame.pull[columns, None])
+    return Refits(frame, points, columns, members, targets)
 
 
-def check_iss(frame: Frame, points: Points, times: Array) -> Findings:
-    """The integrated correlation is a subgradient of the 1-norm at every knot.
+def _check_stops(refits: Refits, result: Fit | Path) -> Findings:
+    frame, points = refits.frame, refits.points
+    yield from check_rules(frame, result, points.fitted, points.magnitude)
+    yield from check_end(frame, result, points, refits)
+    if isinstance(result, Path):
+        yield from check_limits(frame, points, result, len(result) - 1)
 
-    It is linear between knots, so that decides the whole path.
-    """
-    yield from check_iss_point(frame, points)
-    spans = np.diff(frame.clock(times))
-    integral = np.zeros_like(points.residual)
-    np.cumsum(points.residual[:, :-1] * spans[:, None], axis=1, out=integral[:, 1:])
-    accumulated = np.append(0, np.cumsum(points.magnitude[:-1] * spans))
-    signs, live = _signs(frame, points), points.columns
-    pull = frame.pull[:, None] * frame.candidates[:, None]
-    for block, found in frame.correlations(integral):
-        dual, size = pull[..., None] * found, np.maximum(pull * accumulated[block], 1)
-        yield "dual bound", (frame.attraction(dual) - 1) / size
-        sign = signs[:, block]
-        yield "dual on the support", np.abs(sign * dual[live, :, 0] - sign**2) / size[live]
+
+def check_iss(frame: Frame, points: Points, result: Fit | Path) -> Findings:
+    """Each model is the least-squares fit on its support, so its dual rests there."""
+    columns, signs = _signs(frame, points)
+    refits = _refits(frame, points, columns, signs)
+    yield from check_stationary(frame, points, points.nonzero)
+    yield from refits.check_coefficients()
+    yield from _check_stops(refits, result)
+    if isinstance(result, Fit):
+        return
+    spans = np.diff(frame.clock(result.t))
+
+    def integrate(values: Array) -> Array:
+        integral = np.zeros_like(values)
+        np.cumsum(values[:, :-1] * spans, axis=1, out=integral[:, 1:])
+        return integral
+
+    integral = integrate(refits.residual[:, :, 0])
+    yield from _check_duals(refits, integral, signs, integrate)
 
     # No later knot would expose a column that rests on its bound and pushes outwards. Late in a
     # path the dual is too uncertain to say which columns those are.
-    dual, velocity = dual[:, -1, 0], frame.matrix.correlate(points.residual[:, -1, 0])
-    outwards = velocity * (1 if frame.problem.positive else np.sign(dual)) / points.magnitude[-1]
-    resting = frame.attraction(dual[:, None]) >= 1 - 4 * EPSILON
-    yield "refit", outwards * (resting & (size[:, -1] < 1e6))
+    last = np.column_stack([integral[:, -1], refits.residual[:, -1, 0]])
+    dual, velocity = frame.matrix.correlate(last).T * frame.candidates
+    outwards = velocity * (1 if frame.problem.positive else np.sign(dual)) - refits.noise[-1]
+    resting = frame.pull * frame.attraction(dual[:, None]) >= 1 - 4 * EPSILON
+    certain = frame.pull * (spans @ refits.magnitude[:-1]) < 1e6
+    yield "refit", outwards / refits.magnitude[-1] * (resting & certain)
 
 
-def check_lasso(frame: Frame, points: Points, times: Array | None) -> Findings:
-    """No correlation exceeds 1 / t, and those on the support equal it with the right sign.
-
-    A segment is linear in 1 / t, so it is optimal if the supports of both its ends meet this at
-    both ends. Without `times`, the one point's own correlations give t.
-    """
+def check_lasso(frame: Frame, points: Points, result: Fit | Path) -> Findings:
+    """No correlation exceeds 1 / t, and those on the support equal it with the right sign."""
+    columns, signs = _signs(frame, points)
     yield from check_stationary(frame, points, False)
-    signs, live = _signs(frame, points), points.columns
-    if times is not None:
-        penalties = np.where(times > 0, reciprocal(frame.clock(times)), np.inf)
-    elif signs.any():
-        used = np.flatnonzero(signs[:, 0])
-        surest = used[frame.pull[live[used]].argmin()]
-        found = frame.matrix.columns(live[[surest]]).T @ points.residual[:, :, 0]
-        penalties = (frame.pull[live[surest]] * signs[surest] * found[0]).clip(0)
+    if isinstance(result, Path):
+        times = frame.clock(result.t)
     else:
-        return  # the empty model is optimal at small t
-    padded = np.pad(signs, ((0, 0), (1, 1)))
-    pull = np.where(frame.candidates, frame.pull, 1)[:, None]
-    for block, found in frame.correlations(points.residual):
-        bounds, magnitude = penalties[block] / pull, points.magnitude[block]
-        yield "dual bound", (frame.attraction(found) - bounds)[frame.candidates] / magnitude
-        for neighbour in (padded[:, :-2], signs, padded[:, 2:]):
-            sign = neighbour[:, block]
-            errors = np.abs(sign * found[live, :, 0] - bounds[live]) / magnitude
-            yield "dual on the support", errors[sign != 0]
+        times = np.array([_own_time(frame, points, result, columns, signs[:, 0])])
+    finite = np.where(times < np.inf, times, 0)
+    # Each knot is refitted on the segment that led to it, and is optimal for the next one too.
+    before, after = np.zeros((2, *signs.shape))
+    before[:, 1:], after[:, :-1] = signs[:, :-1], signs[:, 1:]
+    arriving = np.where((signs == 0) & (times < np.inf), before, signs)
+    refits = _refits(frame, points, columns, arriving, reciprocal(times))
+    yield from refits.check_coefficients(
+        np.maximum.accumulate(finite * refits.magnitude) * reciprocal(times)
+    )
+    yield from _check_stops(refits, result)
+    yield "dual on the support", signs * before < 0
+    bound = np.where(arriving == 0, after, arriving) * (times < np.inf)
+    scaled = refits.residual[:, :, 0] * finite
+    yield from _check_duals(refits, scaled, bound, lambda doubt: (doubt * finite).cumsum(axis=1))
+
+
+def _own_time(frame: Frame, points: Points, fit: Fit, columns: IndexArray, signs: Array) -> float:
+    """The time that best explains the part of a LASSO fit's residual inside its span."""
+    if fit.stop_reason in (StopReason.EXACT_FIT, StopReason.NO_CORRELATION):
+        return np.inf
+    if not signs.any():
+        return 0.0
+    span = Span(frame, columns, points).add(np.arange(len(columns)))
+    per_penalty = span.solve((signs * reciprocal(frame.pull[columns]))[span.order], "T")
+    overlap = per_penalty @ (span.basis.T @ points.residual[:, 0, 0])
+    return float(per_penalty @ per_penalty / overlap) if overlap > 0 else np.inf
+
+
+def _check_duals(
+    refits: Refits, vectors: Array, signs: Array, accumulate: Callable[[Array], Array]
+) -> Findings:
+    """The duals of K vectors w are within 1, and equal the non-zero `signs`.
+
+    `accumulate` turns the rounding of each point's correlations into that of U'w.
+    """
+    frame, live = refits.frame, refits.columns
+    pull = (frame.pull * frame.candidates)[:, None]
+    plain = accumulate(refits.plain_doubt()[None])
+    for block, found in frame.correlations(vectors[..., None]):
+        dual, sign = pull[..., None] * found, signs[:, block]
+        beyond = frame.attraction(dual) - 1 - pull * plain[:, block]
+        apart = np.abs(sign * dual[live, :, 0] - sign**2) - pull[live] * plain[:, block]
+        suspects = np.union1d(np.nonzero(beyond > 0)[0], live[(apart > 0).any(axis=1)])
+        if len(suspects):
+            doubt = np.zeros_like(beyond)
+            doubt[suspects] = pull[suspects] * accumulate(refits.doubts(suspects)[1])[:, block]
+            yield "dual bound", beyond - doubt
+            yield "dual on the support", apart - doubt[live]

@@ -6,23 +6,34 @@ Arrays put points on axis 1 and outputs on axis 2. There is one output, unless t
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from scipy.special import expit, log_softmax, softmax
+from numpy.typing import ArrayLike, DTypeLike
+from scipy import sparse
 
 from sparsepath import Problem
-from sparsepath._typing import Array
-from sparsepath.diagnostics._scaled import ScaledMatrix, blocks, reciprocal
+from sparsepath._losses import loss_of
+from sparsepath._solvers import solver_of
+from sparsepath._typing import Array, BoolArray, FloatArray, IndexArray
+from sparsepath.diagnostics._certify._likelihoods import LIKELIHOODS
+from sparsepath.diagnostics._scaled import (
+    EPSILON,
+    ScaledMatrix,
+    blocks,
+    reciprocal,
+    stored_rounding,
+)
 
-Findings: TypeAlias = Iterator[tuple[str, Any]]
+Findings: TypeAlias = Iterator[tuple[str, ArrayLike]]
 """Named conditions, each with one violation or an array of them. Negative values are slack."""
+
+_CONDITION_LIMIT = 1e8  # past this, the solvers do not promise to resolve a column near the span
 
 
 def norms(values: Array) -> Array:
     """The 2-norm of each point's entries."""
-    result: Array = np.linalg.norm(values, axis=(0, 2))
-    return result
+    return np.asarray(np.sqrt(np.einsum("ikc,ikc->k", values, values.conj()).real))
 
 
 @dataclass
@@ -48,6 +59,18 @@ class Points:
     residual: Array
     magnitude: Array
 
+    @property
+    def nonzero(self) -> BoolArray:
+        """The (a, K) mask of each point's support."""
+        return np.asarray(self.coef.any(axis=2))
+
+    def on(self, columns: IndexArray) -> Array:
+        """The coefficients of these columns."""
+        mine, theirs = np.nonzero(self.columns[:, None] == columns)
+        coef = np.zeros((len(columns), *self.coef.shape[1:]), self.coef.dtype)
+        coef[theirs] = self.coef[mine]
+        return coef
+
 
 class Frame:
     """The data and options of one problem.
@@ -58,11 +81,23 @@ class Frame:
         Each column's length in the scaled problem, over the longest.
     candidates : ndarray of shape (p,)
         Mask of the columns that the solver chooses among.
+    uncentred : float
+        The size of y before centring.
+    rounding, coef_rounding : float
+        The relative error that a right solver's arithmetic stays under, and its stored results.
     """
 
-    def __init__(self, matrix: ScaledMatrix, targets: Array, problem: Problem) -> None:
-        self.matrix, self.problem = matrix, problem
-        self.squared = problem.loss == "squared"
+    def __init__(
+        self, matrix: ScaledMatrix, response: Array, problem: Problem, precision: DTypeLike
+    ) -> None:
+        """`response` has one column for each signal, and holds class numbers for labels."""
+        self.matrix, self.problem, self.response = matrix, problem, response
+        self.solver, self.loss = solver_of(problem), loss_of(problem)
+        self.squared = self.loss.is_least_squares
+        self.rounding = 16 * (4 + matrix.n_rows**0.5) * EPSILON
+        self.coef_rounding = max(self.rounding, 4 * stored_rounding(precision))
+        if self.solver.from_gram:  # G was formed in the data's precision
+            self.rounding = self.coef_rounding = max(self.rounding, 32 * stored_rounding(precision))
         self.root_n = float(np.sqrt(matrix.n)) or 1.0
         self.constant = matrix.root_weights / self.root_n
         self.include = np.zeros(0, np.int64) if problem.include is None else problem.include
@@ -74,16 +109,42 @@ class Frame:
         self.has_offset = problem.fit_intercept and not self.squared
         self.length = float(matrix.lengths.max()) or 1.0
         self.pull = matrix.lengths / self.length
-        self.targets, self.unit, self.centring_error = targets, self.root_n, 0.0
+        self.targets, self.unit, self.uncentred = response, self.root_n, 1.0
         if self.squared:
-            units, self.target_means, sizes = matrix.standardise(targets)
+            units, self.target_means, sizes = matrix.standardise(response)
             self.unit = float(np.hypot.reduce(sizes)) or 1.0
             self.targets = units * (sizes / self.unit)
-            offsets = np.abs(self.target_means).max() * self.root_n
-            # What varies by no more than the rounding of y's entries may be called constant.
-            self.centring_error = 16 * float(np.finfo(targets.dtype).eps) * offsets / self.unit
+            self.uncentred = (
+                1 + np.hypot.reduce(np.abs(self.target_means)) * self.root_n / self.unit
+            )
+        elif problem.classes is not None:
+            first = 0 if self.loss.output_per_class else 1
+            self.targets = 1.0 * (response == np.arange(first, len(problem.classes)))
 
-    def clock(self, t: Any) -> Any:
+    def relative(self, error: ArrayLike, magnitude: Array) -> Array:
+        """An error over the `magnitude` of its terms, or over |y| once their rounding is spent."""
+        error = np.asarray(error)
+        return np.asarray(np.maximum(error / magnitude, error - self.coef_rounding * magnitude))
+
+    def resolution(self, columns: IndexArray, expansion: ArrayLike, condition: Array) -> FloatArray:
+        """The distance from a span within which a column may be called dependent on it."""
+        spread = 1 + np.asarray(expansion)
+        if self.solver.from_gram:
+            return np.asarray(self.rounding**0.5 * spread)
+        plain = (self.rounding + 4 * self.matrix.rounding) * spread
+        blurred = EPSILON * condition * (condition > _CONDITION_LIMIT)
+        near_copy = 0 if self.problem.groups is None else 1e-10  # which a group leaves out
+        return np.asarray(1.1 * self.matrix.uncertainty[columns] + plain + blurred + near_copy)
+
+    def data_noise(self, columns: IndexArray, coef: Array) -> FloatArray:
+        """The residual that the rounding of X and y could explain, for (a, K, C) coefficients."""
+        rounding = max(stored_rounding(self.response.dtype), self.matrix.rounding)
+        terms = self.matrix.uncertainty[columns, None, None] / self.matrix.rounding * coef
+        return np.asarray(
+            (1.5 + len(columns) ** 0.5 / 2) * rounding * (self.uncentred + norms(terms))
+        )
+
+    def clock(self, t: Array) -> Array:
         """Convert path time, so that the dual's velocity is `pull` times the correlation."""
         return t * self.unit * self.length / self.root_n**2
 
@@ -91,46 +152,42 @@ class Frame:
         """Weighted targets minus predictions, for fitted values of shape (n, K, C)."""
         if self.squared:
             return self.targets[:, None] - fitted
-        errors = self.targets[:, None] - self.probabilities(fitted)
+        errors = self.targets[:, None] - self.means(fitted)
         return np.asarray(self.constant[:, None, None] * errors)
 
-    def logits(self, fitted: Array) -> Array:
+    def predictor(self, fitted: Array) -> Array:
         """The linear predictor; 0 on rows without weight."""
         return fitted * reciprocal(self.constant)[:, None, None]
 
-    def probabilities(self, fitted: Array) -> Array:
-        """Of the positive class, or of every class."""
-        logits = self.logits(fitted)
-        return expit(logits) if self.problem.loss == "logistic" else softmax(logits, axis=2)
-
-    def class_scores(self, fitted: Array) -> tuple[Array, Array]:
-        """Logits (n, K, classes) and the labels' indicators, with both logistic classes."""
-        logits, labels = self.logits(fitted), self.targets[:, None]
-        if self.problem.loss == "logistic":
-            return np.dstack([0 * logits, logits]), np.dstack([1 - labels, labels])
-        return logits, labels
+    def means(self, fitted: Array) -> Array:
+        """What a likelihood predicts for the targets."""
+        return LIKELIHOODS[self.loss].mean(self.predictor(fitted))
 
     def misclassification(self, points: Points) -> Array:
         """How far each point is from classifying every row rightly; 0 if it does."""
-        logits, labels = self.class_scores(points.fitted)
-        lead = logits.max(axis=2) - (logits * labels).sum(axis=2)
-        worst: Array = (self.constant[:, None] * lead).max(axis=0) / points.magnitude
-        return worst
+        if not self.loss.has_classes:
+            return np.ones(len(points.magnitude))
+        logits = self.predictor(points.fitted)
+        best = logits.max(axis=2, initial=-np.inf if self.loss.output_per_class else 0)
+        lead = best - (logits * self.targets[:, None]).sum(axis=2)
+        return np.asarray((self.constant[:, None] * lead).max(axis=0) / points.magnitude)
 
     def misfit(self, fitted: Array) -> Array:
         """The residual's norm, or the root of the deviance, over `unit`."""
         if self.squared:
             return norms(self.residual(fitted))
-        logits, labels = self.class_scores(fitted)
-        losses = -(labels * log_softmax(logits, axis=2)).sum(axis=2)
-        return np.asarray(np.sqrt(2 * self.constant**2 @ losses))
+        losses = self.loss.pointwise(self.predictor(fitted).transpose(1, 2, 0), self.response[:, 0])
+        return np.asarray(np.sqrt(losses @ self.constant**2))
 
-    def points(self, coef: Any, intercept: Any) -> Points:
+    def points(self, coef: Array | sparse.csc_array, intercept: ArrayLike) -> Points:
         """Read a result's (p, K C) coefficients and K C intercepts."""
         outputs = self.targets.shape[1]
         if not isinstance(coef, np.ndarray):
-            columns = np.unique(coef.nonzero()[0])
-            values = coef.tocsr()[columns].toarray()
+            stored = coef.data != 0
+            columns, rows = np.unique(coef.indices[stored], return_inverse=True)
+            values = np.zeros((len(columns), coef.shape[1]), coef.dtype)
+            owners = np.arange(coef.shape[1]).repeat(np.diff(coef.indptr))
+            values[rows, owners[stored]] = coef.data[stored]
         else:
             columns = np.flatnonzero(coef.any(axis=1))
             values = coef[columns]

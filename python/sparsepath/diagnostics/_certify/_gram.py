@@ -1,11 +1,10 @@
 """Data that have given inner products, so that `omp_gram` is checked like `omp`."""
 
-from typing import Any
-
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpstrf
 
+from sparsepath import Fit
 from sparsepath._typing import Array
 from sparsepath.diagnostics._limits import require_affordable
 from sparsepath.diagnostics._scaled import reciprocal
@@ -35,7 +34,7 @@ def data_from_gram(gram: Array, products: Array) -> tuple[Array, Array]:
     return X * norms, Y
 
 
-def complete_target(X: Array, y: Array, fit: Any) -> Array:
+def complete_target(X: Array, y: Array, fit: Fit) -> Array:
     """Put in y's last row the part outside X's range, which only `residual_norm` reveals."""
     inside = np.hypot.reduce(y[:, 0] - X @ fit.coef)
     y = y.copy()

@@ -1,91 +1,107 @@
 """OMP: each pick had the best score, and each model is the full refit on the picks so far."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from sparsepath import StopReason
-from sparsepath._typing import Array
+from sparsepath import Fit, Path, StopReason
+from sparsepath._typing import Array, BoolArray, FloatArray, IndexArray
 from sparsepath.diagnostics._certify import _refit
-from sparsepath.diagnostics._certify._basis import orthonormalise
 from sparsepath.diagnostics._certify._common import check_stationary
-from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
-from sparsepath.diagnostics._certify._stopping import check_rules
-from sparsepath.diagnostics._scaled import EPSILON, blocks, reciprocal
+from sparsepath.diagnostics._certify._frame import Findings, Frame, Points, norms
+from sparsepath.diagnostics._certify._span import Refits, Span
+from sparsepath.diagnostics._certify._stopping import check_end, check_limits, check_rules
+from sparsepath.diagnostics._scaled import EPSILON, product, reciprocal
 
 
-def check_omp(
-    frame: Frame, points: Points, selected: Array, reason: StopReason, *, whole_path: bool
-) -> Findings:
+def check_omp(frame: Frame, points: Points, result: Fit | Path) -> Findings:
     """Check every point of a path, or one fit and the steps that led to it."""
-    problem, matrix = frame.problem, frame.matrix
-    picks = selected[~np.isin(selected, frame.include)]
+    problem, matrix, reason = frame.problem, frame.matrix, result.stop_reason
+    selected = (result[-1] if isinstance(result, Path) else result).selected
+    picks = selected[(selected[:, None] != frame.include).all(axis=1)]
     order = np.concatenate([frame.include, picks])
     labels = picks if problem.groups is None else problem.groups[picks]
     starts = np.flatnonzero(np.diff(labels, prepend=-1))
     sizes = len(frame.include) + np.append(starts, len(picks))  # of the model after each step
     yield "selected columns", len(set(labels)) != len(starts) or frame.forbidden[picks].any()
-    if whole_path and len(sizes) != len(points.magnitude):
-        yield "selected columns", True
-        return
+    if isinstance(result, Path):
+        yield "times", not np.array_equal(result.t, np.arange(len(sizes)))
+        if len(sizes) != len(result):
+            return
+        yield from check_limits(frame, points, result, len(result) - 1)
 
     entry = np.full(matrix.p, len(order))
     entry[order] = np.arange(len(order))
-    claimed_sizes = sizes if whole_path else sizes[-1:]
-    yield from _check_refits(frame, points, entry, claimed_sizes, reason)
+    yield from _check_refits(frame, points, entry, sizes[-len(points.magnitude) :], reason)
 
-    units = matrix.columns(order)
-    basis, pivots = orthonormalise(units, matrix.rounding)
-    if not problem.positive:
-        adds_nothing = np.add.reduceat(pivots, sizes[:-1]) == 0
-        if adds_nothing.any():  # near copies that the solver passed over may have filled the space
-            distinct = orthonormalise(units, max(matrix.rounding, EPSILON**0.5))[1]
-            adds_nothing &= np.add.reduceat(distinct, sizes[:-1]) == 0
-        yield "selected columns", adds_nothing
-    fitted = points.fitted
-    magnitude = points.magnitude
-    if not whole_path and len(picks):
-        if not frame.squared:
-            earlier = _refit.maximum_likelihood(frame, units, sizes[:-1])
-        elif problem.positive:
-            earlier = _refit.non_negative(frame, units, sizes[:-1])
-        else:
-            earlier = _refit.least_squares(frame, basis, pivots, sizes[:-1])
-        fitted = np.concatenate([earlier[0], fitted], axis=1)
-        magnitude = np.append(earlier[1], magnitude)
-    residual = frame.residual(fitted)
+    members = np.arange(len(order))[:, None] < sizes
+    refits, fitted, magnitude = _fits(frame, points, order, members)
+    if refits is not None:
+        yield from refits.check_coefficients()
+        if not problem.positive:
+            distinct = refits.pivots > matrix.uncertainty[order] / 2
+            yield "selected columns", ~np.logical_or.reduceat(distinct, sizes[:-1])
+    if problem.positive and len(points.magnitude) < len(sizes):
+        last = Refits(frame, points, order, _positive_members(frame, points, order))
+        yield from last.check_coefficients()
+        yield from check_end(frame, result, points, last)
+    else:
+        yield from check_end(frame, result, points, refits)
+    yield from check_rules(frame, result, fitted, magnitude)
 
-    yield from check_rules(frame, reason, residual, frame.misfit(fitted), magnitude)
-    weights = _score_weights(frame, basis, pivots, order, sizes)
-    for block, found in frame.correlations(residual):
-        is_open = frame.candidates[:, None] & (entry[:, None] >= sizes[block])
-        weight = next(weights)
-        scores = frame.group_norms(is_open * weight * frame.attraction(found))
-        radii = frame.group_norms(is_open * weight) * magnitude[block]
-        yield from _check_picks(scores, radii, picks[starts[block]], frame.problem.groups)
+    weights = _score_weights(frame, points, order, sizes)
+    weights = weights * (frame.candidates[:, None] & (entry[:, None] >= sizes))
+    residual = frame.residual(fitted) if refits is None else refits.residual
+    pulls = np.hstack([frame.attraction(found) for _, found in frame.correlations(residual)])
+    scores, radii = frame.group_norms(weights * pulls), frame.group_norms(weights)
+    choices = picks[starts]
+    yield "tie-break", _passed_ties(frame, scores, radii, magnitude, choices)
 
+    counts = sizes
+    if problem.positive:  # a pick that has gone back to 0 does not count
+        counts = len(frame.include) + points.nonzero[frame.candidates[points.columns]].sum(axis=0)
     limit = problem.n_nonzero_coefs
-    yield "stopped late", limit is not None and len(order) > limit
-    if reason == StopReason.N_NONZERO_COEFS and len(order) != limit:
+    yield "stopped late", limit is not None and counts.max() > limit
+    if reason == StopReason.N_NONZERO_COEFS and counts[-1] != limit:
         # The best group must be one that does not fit.
-        members = frame.group_norms(is_open[:, -1].astype(float)) ** 2
-        too_large = np.flatnonzero(len(order) + members.round() > (limit or np.inf))
+        waiting = frame.group_norms(1.0 * (weights[:, -1] > 0)) ** 2
+        too_large = np.flatnonzero(counts[-1] + waiting.round() > (limit or np.inf))
+        yield "stop reason", not len(too_large)
         if len(too_large):
-            best = too_large[scores[too_large, -1].argmax()]
-            yield "stop reason", _shortfall(scores[:, -1:], radii[:, -1:], best[None])
-        else:
-            yield "stop reason", True
+            choices = np.append(choices, too_large[scores[too_large, -1].argmax()])
+    if refits is None:
+        yield "greedy choice", _shortfall(scores, radii * magnitude, choices)
+    else:
+        yield "greedy choice", _sure_shortfall(refits, weights, pulls, choices)
+
+
+def _positive_members(frame: Frame, points: Points, order: IndexArray) -> BoolArray:
+    return np.asarray(points.on(order).any(axis=2) | ~frame.candidates[order, None])
+
+
+def _fits(
+    frame: Frame, points: Points, order: IndexArray, members: BoolArray
+) -> tuple[Refits | None, Array, FloatArray]:
+    """The fitted values and magnitude after each step, from least squares where that applies."""
+    known, positive = len(points.magnitude) == members.shape[1], frame.problem.positive
+    if frame.squared and (known or not positive):
+        members = _positive_members(frame, points, order) if positive else members
+        refits = Refits(frame, points, order, members)
+        return refits, frame.targets[:, None] - refits.residual, refits.magnitude
+    if known:
+        return None, points.fitted, points.magnitude
+    replay = _refit.non_negative if positive else _refit.maximum_likelihood
+    fitted, magnitude = replay(frame, points, order, members.sum(axis=0)[:-1])
+    return None, np.hstack([fitted, points.fitted]), np.append(magnitude, points.magnitude)
 
 
 def _check_refits(
     frame: Frame, points: Points, entry: Array, sizes: Array, reason: StopReason
 ) -> Findings:
-    nonzero = points.coef.any(axis=2)
+    nonzero = points.nonzero
     yield "selected columns", nonzero & (entry[points.columns, None] >= sizes)
     settled = np.ones(len(sizes), bool)
     if reason == StopReason.SEPARABLE:
         settled[-1] = False
-        yield "stop reason", frame.squared or frame.misclassification(points)[-1]
+        yield "stop reason", frame.misclassification(points)[-1]
     yield from check_stationary(frame, points, nonzero, settled)
 
     # Picks left at zero, and the rest of each chosen group, have no gradient either.
@@ -95,41 +111,62 @@ def _check_refits(
         np.minimum.at(first, groups[frame.candidates], entry[frame.candidates])
         entry = first[groups]
     inside = np.flatnonzero(frame.candidates & (entry < sizes[-1]))
-    found = np.tensordot(frame.matrix.columns(inside).conj().T, points.residual, 1)
+    found = product(frame.matrix.columns(inside).conj().T, points.residual)
     due = settled & (entry[inside, None] < sizes)
-    yield "refit", (frame.attraction(found) - frame.centring_error) * due / points.magnitude
+    left, noise = norms(points.residual), frame.data_noise(points.columns, points.coef)
+    unresolved = left * (frame.matrix.uncertainty[inside, None] + (left <= noise))
+    yield "refit", (frame.attraction(found) - unresolved) * due / points.magnitude
 
 
-def _score_weights(
-    frame: Frame, basis: Array, pivots: Array, order: Array, sizes: Array
-) -> Iterator[Array]:
-    """What multiplies a correlation to give a score, for each block of steps."""
-    if frame.problem.rule == "ols":
-        # One over the distance from the span so far. The floor covers the sum's rounding.
-        explained = np.abs(frame.matrix.correlate(basis)) ** 2
-        explained = np.column_stack([np.zeros(frame.matrix.p), explained.cumsum(axis=1)])
-        distances = np.sqrt((1 - explained[:, sizes]).clip(0) + 8 * EPSILON * (sizes + 1))
-        distances[order[sizes[:-1]], np.arange(len(sizes) - 1)] = pivots[sizes[:-1]]
-    for block in blocks(len(sizes), frame.matrix.p * frame.targets.shape[1]):
-        yield (
-            reciprocal(distances[:, block]) if frame.problem.rule == "ols" else frame.pull[:, None]
-        )
+def _score_weights(frame: Frame, points: Points, order: IndexArray, sizes: IndexArray) -> Array:
+    """What multiplies a correlation to give a score, at each step."""
+    if frame.problem.rule != "ols":
+        return frame.pull[:, None]
+    # One over the distance from the span so far. The floor covers the sum's rounding.
+    span = Span(frame, order, points).add(np.arange(len(order)))
+    explained = np.abs(frame.matrix.correlate(span.basis)) ** 2
+    explained = np.column_stack([np.zeros(frame.matrix.p), explained.cumsum(axis=1)])
+    explained = explained[:, np.searchsorted(span.order, sizes)]
+    distances = np.sqrt((1 - explained).clip(0) + 8 * EPSILON * (sizes + 1))
+    distances[order[sizes[:-1]], np.arange(len(sizes) - 1)] = span.pivots[sizes[:-1]]
+    return reciprocal(distances)
 
 
-def _shortfall(scores: Array, radii: Array, picks: Array) -> Array:
+def _shortfall(scores: Array, radii: Array, picks: IndexArray) -> Array:
     """By how much each column beats each step's pick, relative to both scores' magnitudes."""
     steps = np.arange(len(picks))
     lead = scores[:, steps] - scores[picks, steps]
     return np.asarray(lead * reciprocal(radii[:, steps] + radii[picks, steps]))
 
 
-def _check_picks(scores: Array, radii: Array, picks: Array, groups: Array | None) -> Findings:
-    shortfall = _shortfall(scores, radii, picks)
-    yield "greedy choice", shortfall
-    # An exact tie goes to the lowest index. Scores near rounding level tie by accident.
-    steps = np.arange(len(picks))
+def _sure_shortfall(refits: Refits, weights: Array, pulls: Array, picks: IndexArray) -> Array:
+    """The share of each column's score by which it beats each pick, whatever the rounding."""
+    frame, steps = refits.frame, np.arange(len(picks))
+
+    def shortfall(doubt: Array) -> Array:
+        least = frame.group_norms(weights * (pulls - doubt).clip(0))[:, steps]
+        most = frame.group_norms(weights * (pulls + doubt))[picks, steps]
+        return np.asarray((least - most) * reciprocal(least))
+
+    doubt = refits.plain_doubt()
+    beaten = shortfall(doubt) > 0
+    if not beaten.any():
+        return np.zeros(0)
+    involved = np.count_nonzero(beaten, axis=1)
+    involved[picks[beaten.any(axis=0)]] = 1
+    columns = np.flatnonzero(frame.group_norms(1.0 * involved))
+    doubt = np.tile(doubt, (len(pulls), 1))
+    doubt[columns] += refits.doubts(columns)[1]
+    return shortfall(doubt)
+
+
+def _passed_ties(
+    frame: Frame, scores: Array, radii: Array, magnitude: Array, picks: IndexArray
+) -> Array:
+    """An exact tie goes to the lowest index. Scores near rounding level tie by accident."""
+    steps, groups = np.arange(len(picks)), frame.problem.groups
     ranks = np.arange(len(scores)) if groups is None else groups
-    strength = scores[picks, steps] * reciprocal(radii[picks, steps])
+    strength = scores[picks, steps] * reciprocal(radii[picks, steps]) / magnitude[steps]
     comparable = (radii[:, steps] <= 4 * radii[picks, steps]) & (strength > 1e-4)
-    tied = comparable & (np.abs(shortfall) <= EPSILON / 8)
-    yield "tie-break", strength * (tied & (ranks[:, None] < ranks[picks])).any(axis=0)
+    tied = comparable & (np.abs(_shortfall(scores, radii, picks)) <= EPSILON / 4)
+    return np.asarray(strength * (tied & (ranks[:, None] < ranks[picks])).any(axis=0))

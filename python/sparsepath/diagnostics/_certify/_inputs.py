@@ -1,15 +1,15 @@
 """Pair a result with its data: one frame for each problem that it solves."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sparsepath import BatchFit, Design, Fit, Path, Problem
 from sparsepath._arrays import as_numbers, require_finite
+from sparsepath._losses import loss_of
 from sparsepath._matrices import as_matrix, is_operator, require_finite_matrix
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._solvers import solver_of
+from sparsepath._typing import Array, DenseLike, LabelsLike, MatrixLike, VectorLike
 from sparsepath.diagnostics import _scaled
 from sparsepath.diagnostics._certify._frame import Frame
 from sparsepath.diagnostics._certify._gram import complete_target, data_from_gram, is_gram
@@ -18,7 +18,7 @@ Result = Fit | BatchFit | Path
 
 
 def read_frames(
-    X: MatrixLike, y: ArrayLike, result: Result, mask: ArrayLike | None
+    X: MatrixLike, y: DenseLike | LabelsLike, result: Result, mask: DenseLike | VectorLike | None
 ) -> Iterator[tuple[Frame, Result]]:
     """Yield each signal's frame and fit; a joint batch is one problem."""
     problem = result.problem
@@ -28,7 +28,7 @@ def read_frames(
     if raw.shape != expected:
         raise ValueError(f"X has shape {raw.shape}, but the result was fitted to shape {expected}")
     targets, observed = _read_targets(y, result, mask, raw.shape[0])
-    from_gram = problem.solver == "omp_gram" and is_gram(raw)
+    from_gram = solver_of(problem).from_gram and is_gram(raw)
     if from_gram:
         raw, targets = data_from_gram(raw, targets)
     operator_norms = None
@@ -48,18 +48,18 @@ def read_frames(
     matrix = scaled(problem.sample_weight)
     weights = matrix.weights
     is_split = isinstance(result, BatchFit) and not problem.joint
-    parts: Any = result if is_split else [result]
+    parts: Iterable[Result] = result if isinstance(result, BatchFit) and is_split else [result]
     for signal, part in enumerate(parts):
         target = targets[:, [signal]] if is_split else targets
         if observed is not None:
             matrix = scaled(weights * observed[:, signal])
-        if from_gram:
+        if from_gram and isinstance(part, Fit):
             target = complete_target(raw, target, part)
-        yield Frame(matrix, target, part.problem), part
+        yield Frame(matrix, target, part.problem, result.coef.dtype), part
 
 
 def _read_targets(
-    y: ArrayLike, result: Result, mask: ArrayLike | None, n: int
+    y: DenseLike | LabelsLike, result: Result, mask: DenseLike | VectorLike | None, n: int
 ) -> tuple[Array, Array | None]:
     """Targets of shape (n, outputs), 0 where unobserved, and the mask in that shape."""
     problem = result.problem
@@ -67,26 +67,26 @@ def _read_targets(
         raise ValueError("one signal of a joint fit proves nothing: pass the whole BatchFit and Y")
     if problem.masked != (mask is not None):
         raise ValueError("mask must be given exactly when the solver was given one")
-    squared = problem.loss == "squared"
-    values = as_numbers(y, "y", allow_complex=True) if squared else np.asarray(y)
+    labelled = loss_of(problem).has_classes
+    values = np.asarray(y) if labelled else as_numbers(y, "y", allow_complex=True)
     shape = (n, len(result)) if isinstance(result, BatchFit) else (n,)
     if values.shape != shape:
         raise ValueError(f"y must have shape {shape} for this result, got {values.shape}")
-    if not squared:
-        return _indicators(values, problem), None
+    if labelled:
+        return _class_numbers(values, problem), None
     observed = None
     if mask is not None:
-        if np.shape(mask) != shape:
-            raise ValueError(f"mask must have y's shape {shape}, got {np.shape(mask)}")
         observed = np.asarray(mask, bool)
+        if observed.shape != shape:
+            raise ValueError(f"mask must have y's shape {shape}, got {observed.shape}")
         values, observed = np.where(observed, values, 0), observed.reshape(n, -1)
     require_finite(values, "y")
     return values if values.ndim == 2 else values[:, None], observed
 
 
-def _indicators(labels: Array, problem: Problem) -> Array:
+def _class_numbers(labels: Array, problem: Problem) -> Array:
     indicators: Array = labels[:, None] == np.asarray(problem.classes)
     counted = True if problem.sample_weight is None else problem.sample_weight > 0
     if (counted & ~indicators.any(axis=1)).any():
         raise ValueError(f"y holds labels outside the result's classes, {problem.classes}")
-    return indicators[:, int(problem.loss == "logistic") :].astype(np.float64)
+    return np.asarray(indicators.argmax(axis=1)[:, None])

@@ -1,0 +1,191 @@
+"""Least squares on each of a result's supports, and how far rounding could move it.
+
+Rounding is a small change e in each unit column and in y. Take a combination w of columns, and its
+part U w outside the span of the support. To first order, e moves its product with the residual by
+
+    e (|U w| (|y| + |b|) + |w| |r|).
+
+So huge coefficients b excuse little for a column near the span, where |U w| is tiny.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import qr_delete, solve_triangular
+
+from sparsepath._typing import Array, BoolArray, FloatArray, IndexArray
+from sparsepath.diagnostics._certify._frame import Findings, Frame, Points, norms
+from sparsepath.diagnostics._scaled import EPSILON, product, reciprocal
+
+
+class Span:
+    """A QR factorisation of a changing subset of `columns`, which are named by their positions.
+
+    `order` lists the positions that are in it, and `pivots` how far each was from the span when it
+    was offered. A column that `points` never use is left out if it depends on the others.
+    """
+
+    def __init__(self, frame: Frame, columns: IndexArray, points: Points) -> None:
+        self.frame, self.columns = frame, columns
+        self.units = frame.matrix.columns(columns)
+        self.order: list[int] = []
+        self.pivots = np.zeros(len(columns))
+        self._used = set(points.columns.tolist())
+        capacity = min(self.units.shape)
+        self._basis = np.zeros((len(self.units), capacity), self.units.dtype, order="F")
+        self._triangle = np.zeros((capacity, capacity), self.units.dtype, order="F")
+
+    @property
+    def basis(self) -> Array:
+        return self._basis[:, : len(self.order)]
+
+    def solve(self, values: Array, trans: Literal["N", "T"] = "N") -> Array:
+        """Apply the inverse of R, or of its transpose, along the first axis."""
+        k = len(self.order)
+        if not values.size:
+            return values
+        flat = values.reshape(k, -1)
+        solved = solve_triangular(self._triangle[:k, :k], flat, trans, check_finite=False)
+        return solved.reshape(values.shape)
+
+    def levers(self) -> FloatArray:
+        """The norm of the coefficients that make each basis vector."""
+        return np.asarray(np.linalg.norm(self.solve(np.eye(len(self.order))), axis=0))
+
+    def add(self, positions: IndexArray) -> "Span":
+        """Append columns by Gram-Schmidt, twice over."""
+        for position in positions.tolist():
+            basis, k, column = self.basis, len(self.order), self.columns[position]
+            adjoint = basis.conj().T
+            inside = adjoint @ self.units[:, position]
+            rest = self.units[:, position] - basis @ inside
+            rest -= basis @ (adjoint @ rest)
+            pivot = self.pivots[position] = np.vdot(rest, rest).real ** 0.5
+            floor = 2 * EPSILON
+            if column not in self._used:
+                expansion, condition = np.linalg.norm(self.solve(inside)), self.levers().sum()
+                floor = float(self.frame.resolution(column, expansion, condition))
+            if pivot > floor and k < len(self._triangle):
+                self._basis[:, k] = rest / pivot
+                self._triangle[:k, k], self._triangle[k, k] = inside, pivot
+                self.order.append(position)
+        return self
+
+    def keep(self, wanted: BoolArray) -> None:
+        """Remove the other columns, by rotations."""
+        for place in np.flatnonzero(~wanted[self.order])[::-1]:
+            k = len(self.order) - 1
+            if place < k:
+                triangle = self._triangle[: k + 1, : k + 1]
+                basis, triangle = qr_delete(self.basis, triangle, place, 1, "col", False, False)
+                self._basis[:, :k], self._triangle[:k, :k] = basis[:, :k], triangle[:k]
+            del self.order[place]
+
+
+def included_span(frame: Frame, points: Points) -> Span:
+    """The included columns that do not depend on one another."""
+    return Span(frame, frame.include, points).add(np.arange(len(frame.include)))
+
+
+def project_out(basis: Array, vectors: Array) -> Array:
+    """The part of `vectors` orthogonal to the columns of `basis`."""
+    return np.asarray(vectors - basis @ (basis.conj().T @ vectors))
+
+
+class Refits:
+    """The fits on K supports, given as an (a, K) mask of the `members` among `columns`.
+
+    With (a, K) `targets` for the members' correlations, they are LASSO's fits.
+
+    Attributes
+    ----------
+    coef : ndarray of shape (a, K, C)
+    residual : ndarray of shape (n, K, C)
+    magnitude : ndarray of shape (K,)
+        ``|y| + |b|``.
+    noise : ndarray of shape (K,)
+        The rounding of the data where it could be all that least squares leaves; otherwise 0.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        points: Points,
+        columns: IndexArray,
+        members: BoolArray,
+        targets: FloatArray | None = None,
+    ) -> None:
+        self.frame, self.points, self.columns, self.members = frame, points, columns, members
+        y, count = frame.targets, members.shape[1]
+        dtype = np.result_type(y, frame.matrix.means)
+        self.coef = np.zeros((len(columns), count, y.shape[1]), dtype)
+        self.residual = np.zeros((len(y), count, y.shape[1]), dtype)
+        unexplained = np.zeros(count)
+        for run, span, inside in self._runs():
+            basis, adjoint, mask = span.basis, span.basis.conj().T, inside[..., None]
+            explained = mask * (adjoint @ y)[:, None]
+            residual = y[:, None] - product(basis, explained)
+            residual -= product(basis, mask * product(adjoint, residual))
+            unexplained[run] = norms(residual)
+            if targets is not None:
+                held_back = mask * span.solve(targets[span.order, run, None], "T")
+                explained, residual = explained - held_back, residual + product(basis, held_back)
+            self.coef[span.order, run], self.residual[:, run] = span.solve(explained), residual
+        self.pivots, self._last_run = span.pivots, (run, span, inside)
+        self.magnitude = 1 + norms(self.coef)
+        noise = frame.data_noise(columns, self.coef)
+        self.noise = np.maximum.accumulate(noise * (unexplained <= noise))
+        # A Gram matrix has lost the residual, so its rounding acts on all of the fit.
+        self._lever = self.magnitude if frame.solver.from_gram else norms(self.residual)
+
+    def _runs(self) -> Iterator[tuple[slice, Span, BoolArray]]:
+        """Yield each run of growing supports, a factor that starts with each, and their masks."""
+        members, span = self.members, Span(self.frame, self.columns, self.points)
+        drops = 1 + np.flatnonzero((members[:, :-1] & ~members[:, 1:]).any(axis=0))
+        for first, stop in pairwise([0, *drops, members.shape[1]]):
+            span.keep(members[:, first])
+            stay = members[:, first:stop].sum(axis=1)
+            stay[span.order] = 0
+            span.add(np.argsort(-stay, kind="stable")[: np.count_nonzero(stay)])
+            yield slice(first, stop), span, members[span.order, first:stop]
+
+    def plain_doubt(self) -> FloatArray:
+        """The (K,) error that any correlation may have when a solver chooses by it."""
+        arithmetic = 4 * self.frame.rounding * np.minimum(self.magnitude, 30)
+        return np.asarray(arithmetic + 2 * self.frame.matrix.rounding * self._lever + self.noise)
+
+    def doubts(self, columns: IndexArray, *, last: bool = False) -> tuple[FloatArray, FloatArray]:
+        """Some columns' (J, K) distances from the spans, and the rounding of their correlations.
+
+        With `last`, only the last point's are right. All of a dependent column's is rounding.
+        """
+        frame, units = self.frame, self.frame.matrix.columns(columns)
+        distance, expansion = np.zeros((2, len(columns), len(self.magnitude)))
+        condition = np.zeros(len(self.magnitude))
+        reuse = last or self._last_run[0].start == 0
+        for run, span, inside in [self._last_run] if reuse else self._runs():
+            parts = span.basis.conj().T @ units
+            beyond = np.linalg.norm(units - span.basis @ parts, axis=0)
+            distance[:, run] = np.sqrt(beyond[:, None] ** 2 + np.abs(parts.T) ** 2 @ ~inside)
+            # Each basis vector adds at most this much to the column's expansion in the support.
+            levers = span.levers()[:, None] * inside
+            expansion[:, run], condition[run] = np.abs(parts.T) @ levers, levers.sum(axis=0)
+        doubt = frame.rounding * (distance * self.magnitude + (1 + expansion) * self._lever)
+        dependent = distance <= frame.resolution(columns[:, None], expansion, condition)
+        return distance, doubt + dependent * distance * norms(self.residual) * 2
+
+    def check_coefficients(self, carried: FloatArray | float = 0.0) -> Findings:
+        """The points have the last of these fits' coefficients, up to their conditioning.
+
+        A solver that sums its coefficients has `carried` the rounding of that magnitude.
+        """
+        frame, points = self.frame, self.points
+        last = slice(-len(points.magnitude), None)
+        error = self.coef[:, last] - points.on(self.columns)
+        size, shift = norms(error), norms(points.residual - self.residual[:, last])
+        magnitude = np.maximum(self.magnitude[last], carried)
+        doubt = frame.coef_rounding * (magnitude + self._lever[last] * size * reciprocal(shift))
+        share = (shift - doubt - self.noise[last]) * reciprocal(shift)
+        yield "coefficients", share * size / magnitude
