@@ -78,6 +78,7 @@ class LeastSquares {
     return residual_norm_;
   }
   bool fresh() const { return state_ >= State::kFresh; }
+  bool refined() const { return state_ == State::kRefined; }
   bool exact_fit() {
     refresh();
     return exact_;

@@ -29,11 +29,14 @@ class SignConstrainedFit {
 
   // Lifts a passive column's constraint, or puts it back with the column starting from zero.
   void unconstrain(Index position) { members_[position].constrained = false; }
-  void constrain(Index position) { members_[position] = {sign(position), 0, true}; }
+  void constrain(Index position) {
+    members_[position] = {sign(position), 0, true};
+    newly_constrained_ = true;
+  }
 
   // Returns whether the passive set changed. Ends early once that has `most` columns.
   bool solve(Index most = kNever) {
-    bool changed = restore_feasibility();
+    bool changed = std::exchange(newly_constrained_, false) && restore_feasibility();
     for (Rest& rest : rests_) rest.refused = rest.refused && !changed && !changed_last_time_;
     // In exact arithmetic no passive set comes twice; the cap is against cycles of rounding.
     for (Index rounds = 8 * (fit_.size() + length(resting_)) + 32; rounds > 0; --rounds) {
@@ -122,10 +125,8 @@ class SignConstrainedFit {
         members_.erase(members_.begin() + blocking);
         fit_.remove(blocking, fit_.negligible(blocking));
         changed = true;
-      } else if (fit_.fresh()) {
-        return changed;
-      } else {
-        fit_.residual();  // may refine the coefficients, so look at them again
+      } else if (fit_.fresh() || !(fit_.exact_fit() || fit_.refined())) {
+        return changed;  // otherwise the residual has just changed the coefficients or their noise
       }
     }
   }
@@ -136,6 +137,7 @@ class SignConstrainedFit {
   Indices resting_;              // sorted
   std::vector<Rest> rests_;
   Scratch scratch_;
+  bool newly_constrained_ = false;
   Indices tied_;
   bool changed_last_time_ = false;  // a refusal stands for as long as the passive set does
 };
