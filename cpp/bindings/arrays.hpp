@@ -4,8 +4,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
-#include "sparsepath/design/converted_matrix.hpp"
-#include "sparsepath/model/results.hpp"
+#include "sparsepath/design/matrix.hpp"
 
 namespace sparsepath::bindings {
 
@@ -23,31 +22,31 @@ Container copy_of(const py::handle& value) {
   return copy;
 }
 
+inline Eigen::Map<const MatrixXd> matrix_view(const Contiguous<double>& array) {
+  return {array.data(), array.shape(0), array.shape(1)};
+}
+
+// These copy for themselves, since NumPy's copy may release the GIL; see call_c_api.
 template <class Container>
 py::array to_numpy(const Container& values) {
-  py::array_t<typename Container::value_type> array(length(values));
+  py::array_t<std::decay_t<decltype(*values.data())>> array(length(values));
   std::copy_n(values.data(), values.size(), array.mutable_data());
   return std::move(array);
 }
 inline py::array to_numpy(const MatrixXd& values) {
-  return Contiguous<double>({values.rows(), values.cols()}, values.data());
+  Contiguous<double> array({values.rows(), values.cols()});
+  std::copy_n(values.data(), values.size(), array.mutable_data());
+  return std::move(array);
 }
 // A large buffer is handed over, not copied.
 template <class T>
 py::array to_numpy(Buffer<T>& values) {
-  if (values.size() < 4096) {
-    py::array_t<T> array(values.size());
-    std::copy_n(values.data(), values.size(), array.mutable_data());
-    return std::move(array);
-  }
+  if (values.size() < 4096) return to_numpy(std::as_const(values));
   auto owned = std::make_unique<Buffer<T>>(std::move(values));
   const py::capsule owner(owned.get(),
                           [](void* buffer) { delete static_cast<Buffer<T>*>(buffer); });
   const Buffer<T>* buffer = owned.release();
   return py::array_t<T>(buffer->size(), buffer->data(), owner);
-}
-inline py::tuple to_numpy(const SparseColumns<double>& matrix) {
-  return py::make_tuple(to_numpy(matrix.values), to_numpy(matrix.rows), to_numpy(matrix.starts));
 }
 
 // Reads a vector or matrix of any layout, alignment, byte order and numeric type as double. A

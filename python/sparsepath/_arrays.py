@@ -2,26 +2,28 @@
 
 import math
 import numbers
+from collections.abc import Sequence, Set
 from decimal import Decimal
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import scipy.sparse
 
-from sparsepath._typing import Array
+from sparsepath._typing import Array, BoolArray, FloatArray, IndexArray
 
-DOUBLE, SINGLE = np.dtype(np.float64), np.dtype(np.float32)
+DOUBLE, SINGLE, COMPLEX = np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.complex128)
 _NUMBER_TYPES = (numbers.Number, np.bool_, Decimal)
 
 
-def position(index: Any) -> str:
+def position(index: Sequence[int]) -> str:
     """Write an index as it would stand in brackets."""
-    return f"[{', '.join(str(int(i)) for i in index)}]" if len(index) else ""
+    return f"[{', '.join(map(str, index))}]" if len(index) else ""
 
 
-def first_position(flags: Array) -> tuple[Any, ...]:
+def first_position(flags: BoolArray) -> tuple[int, ...]:
     """Return the index of the first true entry, in reading order."""
-    return np.unravel_index(int(np.argmax(flags)), flags.shape)
+    return tuple(map(int, np.unravel_index(np.argmax(flags), flags.shape)))
 
 
 def precision_of(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -31,7 +33,7 @@ def precision_of(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return SINGLE if dtype.kind == "f" and dtype.itemsize == 4 else DOUBLE
 
 
-def as_array(value: Any, name: str) -> Array:
+def as_array(value: object, name: str) -> Array:
     """Return any array-like as an array, refusing sparse, masked and ragged ones."""
     if scipy.sparse.issparse(value):
         raise TypeError(f"{name} is sparse, and must be dense here: pass {name}.toarray()")
@@ -44,15 +46,38 @@ def as_array(value: Any, name: str) -> Array:
         raise ValueError(f"{name} is not a rectangular array: {error}") from None
 
 
-def _from_pandas(value: Any) -> Any:
-    """Read numeric pandas columns without a detour through objects; pd.NA becomes NaN."""
-    dtypes = set(value.dtypes) if value.ndim == 2 else {value.dtype}
-    if not all(dtype.kind in "biuf" for dtype in dtypes):
+def _as_frame(value: Any) -> nw.DataFrame[Any] | nw.LazyFrame[Any] | None:
+    if isinstance(value, np.ndarray | Sequence):
+        return None
+    frame = nw.from_native(value, pass_through=True)
+    return frame if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
+
+
+def feature_names_of(X: Any) -> tuple[str, ...] | None:
+    """Return a data frame's column labels as text."""
+    try:
+        frame = _as_frame(X)
+    except nw.exceptions.DuplicateError:
+        return tuple(map(str, X.columns))
+    return None if frame is None else tuple(map(str, frame.columns))
+
+
+def _from_frame(value: object, name: str) -> object:
+    """Read a data frame's numbers without a detour through objects. Missing ones become NaN."""
+    try:
+        frame = _as_frame(value)
+    except nw.exceptions.DuplicateError:  # pandas allows a name twice, and narwhals does not
         return value
-    single = all(dtype.type is np.float32 for dtype in dtypes)
-    if all(isinstance(dtype, np.dtype) for dtype in dtypes):
-        return value.to_numpy(dtype=SINGLE if single else DOUBLE)
-    return value.to_numpy(dtype=SINGLE if single else DOUBLE, na_value=np.nan)
+    if frame is None:
+        return value
+    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    if set(frame.schema.values()) in ({nw.Float64()}, {nw.Float32()}, set()):
+        return frame.to_numpy()
+    columns = [
+        as_numbers(column.to_numpy(), f"{name}[{column.name!r}]", allow_complex=True)
+        for column in frame.iter_columns()
+    ]
+    return np.array(columns).T
 
 
 def _from_objects(entries: Array, name: str) -> Array:
@@ -70,7 +95,7 @@ def _from_objects(entries: Array, name: str) -> Array:
 
 
 def as_numbers(
-    value: Any, name: str, *, allow_complex: bool = False, convert: bool = True
+    value: object, name: str, *, allow_complex: bool = False, convert: bool = True
 ) -> Array:
     """Return `value` as a float32 or float64 array (or a complex one), copying only if needed.
 
@@ -78,8 +103,7 @@ def as_numbers(
     """
     if type(value) is np.ndarray and (value.dtype is DOUBLE or value.dtype is SINGLE):
         return value
-    if hasattr(value, "iloc"):
-        value = _from_pandas(value)
+    value = _from_frame(value, name)
     array = as_array(value, name)
     if array.dtype.kind in "mMV":
         raise ValueError(f"{name} has type {array.dtype}, which is not a number")
@@ -94,7 +118,7 @@ def as_numbers(
         return array.astype(precision, copy=False)
 
 
-def require_finite(array: Array, name: str, observed: Array | None = None) -> None:
+def require_finite(array: Array, name: str, observed: BoolArray | None = None) -> None:
     """Raise ValueError at the first NaN or infinity, looking at a slab of rows at a time."""
     rows = np.atleast_1d(array)
     height = max(1, 2**22 // max(1, math.prod(rows.shape[1:])))
@@ -108,40 +132,55 @@ def require_finite(array: Array, name: str, observed: Array | None = None) -> No
             refuse_entry(name, index[: array.ndim], rows[index])
 
 
-def refuse_entry(name: str, index: Any, entry: Any) -> None:
+def refuse_entry(name: str, index: Sequence[int], entry: complex) -> None:
     """Raise the error for one entry that is not finite."""
     what = "NaN or missing" if np.isnan(entry) else "infinite"
     raise ValueError(f"{name}{position(index)} is {what}; {name} must be finite") from None
 
 
-def as_count(value: Any, name: str, *, minimum: int = 0) -> int:
+def as_flag(value: object, name: str) -> bool:
+    """Return True or False, refusing anything that merely has a truth value."""
+    if not isinstance(value, bool | np.bool_ | int) or value not in (0, 1):
+        raise ValueError(f"{name} must be True or False; got {value!r}")
+    return bool(value)
+
+
+def _real_or_nan(value: Any) -> Any:
+    number = value.item() if isinstance(value, np.ndarray) and value.ndim == 0 else value
+    return number if isinstance(number, numbers.Real) and not isinstance(number, bool) else math.nan
+
+
+def as_count(value: object, name: str, *, minimum: int = 0) -> int:
     """Return a whole number that is at least `minimum`. Huge ones are capped at 2**62."""
-    if type(value) is int and minimum <= value < 2**62:
-        return value
-    number = value.item() if isinstance(value, np.ndarray) and value.ndim == 0 else value
-    whole = isinstance(number, numbers.Real) and not isinstance(number, bool)
-    if not (whole and minimum <= number < math.inf and number == int(number)):
+    number = value if type(value) is int else _real_or_nan(value)
+    if not (minimum <= number < math.inf and number % 1 == 0):
         raise ValueError(f"{name} must be a whole number, at least {minimum}; got {value!r}")
-    return min(int(number), 2**62)
+    return int(number) if number < 2**62 else 2**62
 
 
-def as_real(value: Any, name: str, *, positive: bool = False) -> float:
+def as_real(value: object, name: str, *, positive: bool = False) -> float:
     """Return a finite number that is at least 0, or above it if `positive`."""
-    number = value.item() if isinstance(value, np.ndarray) and value.ndim == 0 else value
-    real = type(number) is float or (
-        isinstance(number, numbers.Real) and not isinstance(number, bool)
-    )
-    if not (real and 0 <= number < math.inf) or (positive and number == 0):
+    number = value if type(value) is float else _real_or_nan(value)
+    if not 0 <= number < math.inf or (positive and number == 0):
         bound = "above 0" if positive else "at least 0"
         raise ValueError(f"{name} must be a finite number, {bound}; got {value!r}")
     return float(number)
 
 
-def as_reals(value: Any, name: str, *, positive: bool = False) -> Array:
-    """Return a new float64 vector of numbers that `as_real` would accept."""
+def as_reals(
+    value: object, name: str, *, positive: bool = False, one_for: tuple[int, str] | None = None
+) -> FloatArray:
+    """Return a new float64 vector of numbers that `as_real` would accept.
+
+    With ``one_for=(5, "rows")`` it must have five entries, and one number stands for all five.
+    """
     array = np.array(as_numbers(value, name), dtype=DOUBLE)
+    if one_for is not None and array.ndim == 0:
+        return np.full(one_for[0], as_real(array.item(), name, positive=positive))
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional; got shape {array.shape}")
+    if one_for is not None and len(array) != one_for[0]:
+        raise ValueError(f"{name} has {len(array)} entries for {one_for[0]} {one_for[1]}")
     require_finite(array, name)
     bad = array <= 0 if positive else array < 0
     if bad.any():
@@ -151,14 +190,16 @@ def as_reals(value: Any, name: str, *, positive: bool = False) -> Array:
 
 
 def as_columns(
-    value: Any, name: str, n_features: int, feature_names: tuple[str, ...] | None
-) -> Array:
+    value: object, name: str, n_features: int, feature_names: tuple[str, ...] | None
+) -> IndexArray:
     """Return the distinct column numbers meant by indices, names or a boolean mask, in order."""
-    if isinstance(value, set | frozenset):
+    if isinstance(value, Set):
         value = sorted(value, key=str)
     array = np.atleast_1d(as_array(value, name))
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional; got shape {array.shape}")
+    if array.dtype == object and len(array) and set(map(type, array)) <= {bool, np.bool_}:
+        array = array.astype(bool)
     if array.dtype.kind == "b":
         if len(array) != n_features:
             raise ValueError(f"{name} is a mask of {len(array)} entries for {n_features} columns")
@@ -177,7 +218,9 @@ def as_columns(
     return columns[np.sort(np.unique(columns, return_index=True)[1])]
 
 
-def _column_number(entry: Any, name: str, feature_names: tuple[str, ...] | None) -> Any:
+def _column_number(entry: object, name: str, feature_names: tuple[str, ...] | None) -> object:
+    if isinstance(entry, bool | np.bool_):
+        raise ValueError(f"{name} mixes True and False with other entries; a mask has no others")
     if not isinstance(entry, str):
         return entry
     if feature_names is None:
@@ -187,7 +230,7 @@ def _column_number(entry: Any, name: str, feature_names: tuple[str, ...] | None)
     return feature_names.index(entry)
 
 
-def as_labels(value: Any, name: str) -> tuple[Array, Array, Array]:
+def as_labels(value: object, name: str) -> tuple[Array, IndexArray, IndexArray]:
     """Return the sorted distinct labels, where each first stands, and each entry's number."""
     array = as_array(value, name)
     if array.ndim == 2 and array.shape[1] == 1:

@@ -2,183 +2,159 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from sparsepath._arrays import (
     DOUBLE,
     SINGLE,
-    as_labels,
+    as_flag,
     as_numbers,
     first_position,
     position,
-    precision_of,
     require_finite,
 )
+from sparsepath._complex import Result, as_complex, require_complex_support, whole_result
 from sparsepath._core import core
 from sparsepath._design import Design, as_design
-from sparsepath._matrices import require_finite_matrix
-from sparsepath._options import Shape, check_options
+from sparsepath._losses import loss_named
+from sparsepath._matrices import Matrix, is_plain, require_finite_matrix
+from sparsepath._options import Arguments, Shape, check_options, core_options
 from sparsepath._problem import Problem
-from sparsepath._typing import Array
+from sparsepath._real_linear import RealLinear
+from sparsepath._solvers import Solver
+from sparsepath._typing import Array, BoolArray
 
-_DESIGN_OPTIONS = ("normalize", "fit_intercept", "sample_weight", "column_norms")
-_IMMUTABLE = frozenset({bool, int, float, str, type(None)})
+_Found = TypeVar("_Found")
 
 
 class Call:
-    """Checked arguments. NaN and infinity are found by the core, on its first pass."""
+    """A solver's checked arguments. NaN and infinity are found by the core, on its first pass.
 
-    __slots__ = ("X", "dtype", "mask", "matrix", "options", "problem", "y")
+    Attributes
+    ----------
+    X, y, mask, options
+        As the core takes them.
+    problem : Problem
+    precision : dtype
+        Of the coefficients: float32 if X and y both are, else float64.
+    """
 
-    def __init__(self, function: str, X: Any, y: Any, given: Any, allowed: frozenset[str]) -> None:
-        # A plain array is prepared by the core within the solve itself, which saves microseconds.
-        plain = (
-            type(X) is np.ndarray
-            and (X.dtype is DOUBLE or X.dtype is SINGLE)
-            and (X.base is None or (type(X.base) is np.ndarray and X.base.base is None))
-            and X.ndim == 2
-            and X.size > 0
-            and X.flags.forc
-            and "column_norms" not in given
-        )
-        if not plain and (type(X) is not Design or not given.keys().isdisjoint(_DESIGN_OPTIONS)):
-            X = _design_for(X, given)
-        n, p = X.shape
-        names = None if plain else X.feature_names
+    X: core.Design | Array
+    mask: BoolArray | None = None
+    _real_linear: RealLinear | None = None
 
-        classes = None
-        if "loss" in given and given["loss"] in ("logistic", "multinomial"):
-            classes, y = _as_classes(y, given["loss"])
+    def __init__(self, solver: Solver, arguments: Arguments, *, takes_batch: bool = False) -> None:
+        X, design = arguments["X"], _design_for(arguments)
+        matrix: Matrix = X if design is None else design.matrix
+        n, p = matrix.shape
+        y, classes = _read_response(arguments, (n, p))
+        names = None if design is None else design.feature_names
+        is_batch = takes_batch and y.ndim == 2 and not arguments["joint"]
+        options = check_options(arguments, Shape(p, y.shape[1] if is_batch else None, names))
+
+        if design is None:
+            self.X = X
+            self.problem = Problem(solver.name, n, p, float(n), classes=classes, **options)
         else:
-            if given.get("mask") is not None and isinstance(y, np.ma.MaskedArray):
-                y = np.where(y.mask, np.nan, y.data)  # an error only if said to be observed
-            y = as_numbers(y, "y", allow_complex=True, convert=False)
-        if not 1 <= y.ndim <= 2 or len(y) != n:
-            raise ValueError(
-                f"X has shape {(n, p)} and y has shape {y.shape}; y needs one row for each of X's"
-            )
-        batch = y.ndim == 2 and function == "omp" and not given.get("joint")
-        if not plain:
-            given = given | {"normalize": X.normalize, "fit_intercept": X.fit_intercept}
-        small = names is None and _IMMUTABLE.issuperset(map(type, given.values()))
-        options, problem = (_remembered if small else _describe)(
-            function, allowed, n, p, y.shape[1] if batch else None, names, **given
-        )
+            self.X = design._core
+            self.problem = Problem(solver.name, classes=classes, **options | design._recorded)
+            if not design._knows_norms:
+                _require_no_need_of_norms(solver, options)
+        self.y, self._matrix, self._arguments = y, matrix, arguments
+        self.options = core_options(options, arguments)
+        is_single = matrix.dtype.char in "fF" and (y.dtype.char in "fF" or classes is not None)
+        self.precision = SINGLE if is_single else DOUBLE
+        self._is_complex = matrix.dtype.kind == "c" or y.dtype.kind == "c"
+        if self._is_complex:
+            self._use_real_form(solver, design, options)
+        if "masked" in options:
+            self.mask = _as_mask(arguments["mask"], y, matrix)
 
-        self.X, self.matrix, self.y = (X, X, y) if plain else (X._core, X.matrix, y)
-        self.dtype = (
-            X.dtype if X.dtype is y.dtype else np.promote_types(X.dtype, precision_of(y.dtype))
-        )
-        if classes is not None:
-            self.dtype, problem = X.dtype, problem._replace(classes=classes)
-        if self.dtype.kind == "c":
-            self._make_complex(function, X, options)
-        self.mask = _as_mask(options["mask"], y, self.matrix) if "mask" in options else None
-        if not plain and not X._knows_norms:
-            _require_no_need_of_norms(function, options)
-        if not plain and X.sample_weight is not None:
-            problem = problem._replace(
-                sample_weight=X.sample_weight, effective_samples=X.effective_samples
-            )
-        self.options, self.problem = options.copy(), problem
+    def _use_real_form(self, solver: Solver, design: Design | None, options: Arguments) -> None:
+        if design is not None and design._real_linear is not None:
+            self._real_linear = design._real_linear
+            self._real_linear.require_support(solver, options)
+            self.y, self._y_means = self._real_linear.response(self.y)
+            return
+        require_complex_support(solver, options, "X" if self._matrix.dtype.kind == "c" else "y")
+        self.y = as_complex(self.y)
+        self.X = as_complex(self._arguments["X"]) if design is None else design._complex_core
 
-    def _make_complex(self, function: str, X: Any, options: dict[str, Any]) -> None:
-        name = "X" if X.dtype.kind == "c" else "y"
-        if function not in ("omp", "omp_path"):
-            raise TypeError(f"{name} is complex, which {function} does not take; only OMP does")
-        for option in options.keys() & ("rule", "positive", "loss", "mask"):
-            raise TypeError(f"{name} is complex, which does not combine with {option}=")
-        if self.y.dtype.kind != "c":
-            self.y = self.y.astype(np.promote_types(precision_of(self.y.dtype), np.complex64))
-        elif name == "y":
-            self.X = (
-                X._complex_core
-                if isinstance(X, Design)
-                else X.astype(np.promote_types(X.dtype, np.complex64))
-            )
+    def solve(
+        self, solver: Callable[["Call", "core.Options"], Result], steps: int | None = None
+    ) -> Result:
+        """Return ``solver(call, options)``, a real result, in the caller's terms.
 
-    def run(self, solve: Callable[..., Any], *arguments: Any, total: int | None = None) -> Any:
-        """Return ``solve(*arguments, options)``, with any bad entry named by its position."""
+        `steps` is the length of the progress bar, if known.
+        """
+        run: Callable[[core.Options], Result] = functools.partial(solver, self)
+        if self._arguments.get("progress") is not False:
+            run = with_progress(run, self._arguments.get("progress"), steps)
         try:
-            return with_progress(solve, arguments, self.options, total)
+            if self._real_linear is not None:
+                return self._real_linear.solve(run, self.options, self._y_means)
+            result = run(self.options)
         except core.NonFiniteInput as error:
-            require_finite_matrix(self.matrix)
+            require_finite_matrix(self._matrix)
             require_finite(self.y, "y", self.mask)
             raise ValueError(str(error)) from None
-
-
-def _describe(
-    function: str,
-    allowed: frozenset[str],
-    n: int,
-    p: int,
-    signals: Any,
-    names: Any,
-    /,
-    **given: Any,
-) -> tuple[dict[str, Any], Problem]:
-    options = check_options(function, given, allowed, Shape(n, p, signals, names))
-    samples = float(options["sample_weight"].sum() if "sample_weight" in options else n)
-    solver, masked = function.removesuffix("_path"), "mask" in options
-    return options, Problem(solver, n, p, samples, names, masked=masked, **recorded(options))
-
-
-# Checking the options takes a tenth of a small solve, and loops repeat them.
-_remembered = functools.lru_cache(maxsize=128, typed=True)(_describe)
-
-
-def recorded(options: dict[str, Any]) -> dict[str, Any]:
-    """Return the options that belong to the problem, not to how it was run."""
-    return {name: value for name, value in options.items() if name in Problem._field_defaults}
+        return whole_result(result) if self._is_complex else result
 
 
 def with_progress(
-    solve: Callable[..., Any],
-    arguments: tuple[Any, ...],
-    options: dict[str, Any],
-    total: int | None,
-) -> Any:
-    """Call the core, under a progress bar if one was asked for."""
-    if "progress" not in options:
-        return solve(*arguments, options)
+    run: Callable[["core.Options"], _Found], progress: object, steps: int | None
+) -> Callable[["core.Options"], _Found]:
+    """Return `run`, under a progress bar if `progress` asks for one."""
+    if progress is None or not as_flag(progress, "progress"):
+        return run
     from tqdm.auto import tqdm  # slow to import
 
-    with tqdm(total=total) as bar:
-        return solve(*arguments, {**options, "progress": lambda done: bar.update(done - bar.n)})
+    def run_with_bar(options: "core.Options") -> _Found:
+        with tqdm(total=steps) as bar:
+            return run(options | {"progress": lambda done: bar.update(done - bar.n)})
+
+    return run_with_bar
 
 
-def _design_for(X: Any, given: dict[str, Any]) -> Design:
-    threads = check_options(
-        "", {"n_threads": given.get("n_threads")}, frozenset({"n_threads"}), Shape(0, 0, None, None)
-    )
+def _design_for(arguments: Arguments) -> Design | None:
+    """None for a plain array, which the core prepares within the solve."""
+    X, given = arguments["X"], arguments.get
+    if given("sample_weight") is None and given("column_norms") is None and is_plain(X):
+        return None
     return as_design(
-        X, reused=False, **{name: given.get(name) for name in _DESIGN_OPTIONS}, **threads
+        X,
+        normalize=given("normalize"),
+        fit_intercept=given("fit_intercept"),
+        sample_weight=given("sample_weight"),
+        column_norms=given("column_norms"),
+        reused=False,
+        n_threads=given("n_threads"),
     )
 
 
-def _require_no_need_of_norms(function: str, options: dict[str, Any]) -> None:
+def _read_response(arguments: Arguments, shape: tuple[int, int]) -> tuple[Array, Array | None]:
+    y = arguments["y"]
+    if arguments.get("mask") is not None and isinstance(y, np.ma.MaskedArray):
+        y = np.where(y.mask, np.nan, y.data)  # an error only if said to be observed
+    response, classes = loss_named(arguments.get("loss")).read(y)
+    if not 1 <= response.ndim <= 2 or len(response) != shape[0]:
+        raise ValueError(
+            f"X has shape {shape} and y has shape {response.shape}; y needs one row for each of X's"
+        )
+    return response, classes
+
+
+def _require_no_need_of_norms(solver: Solver, options: dict[str, Any]) -> None:
     needs = [f"{name}=" for name in options.keys() & ("noise_std", "rule")]
-    if function in ("lb_path", "linearized_iss_path") and "kappa" not in options:
+    if solver.damped and "kappa" not in options:
         needs.append("a default kappa")
     if needs:
         raise ValueError(f"{needs[0]} needs the norms of this large operator: pass column_norms=")
 
 
-def _as_classes(y: Any, loss: str) -> tuple[Array, Array]:
-    if np.ndim(y) == 2 and np.shape(y)[1] != 1:
-        raise ValueError(f"loss={loss!r} does not combine with a batch; y has shape {np.shape(y)}")
-    classes, _, numbers = as_labels(y, "y")
-    if len(classes) < 2 or (loss == "logistic" and len(classes) > 2):
-        wanted = "two" if loss == "logistic" else "two or more"
-        raise ValueError(f"loss={loss!r} needs {wanted} classes, and y has {len(classes)}")
-    if len(classes) > 2 and classes.dtype.kind == "f" and (classes != np.floor(classes)).any():
-        raise ValueError(f"loss={loss!r} needs class labels, and y looks continuous")
-    return classes, numbers
-
-
-def _as_mask(value: Any, y: Array, matrix: Any) -> Array:
+def _as_mask(value: object, y: Array, matrix: Matrix) -> BoolArray:
     if not isinstance(matrix, np.ndarray):
         raise TypeError("mask needs a dense X, not a sparse one or an operator")
     mask = as_numbers(value, "mask", convert=False)

@@ -1,25 +1,39 @@
 """`Design`: X checked and measured once, for any number of solves."""
 
 import functools
-from typing import Any
+import math
 
 import numpy as np
-import scipy.sparse.linalg
+from scipy.sparse import csc_array
 
-from sparsepath._arrays import DOUBLE, as_columns, as_numbers, precision_of, require_finite
-from sparsepath._core import core
-from sparsepath._matrices import (
-    as_matrix,
+from sparsepath._arrays import (
+    DOUBLE,
+    as_columns,
+    as_flag,
+    as_numbers,
+    as_reals,
     feature_names_of,
-    is_mapped,
-    is_operator,
-    require_finite_matrix,
-    sparse_source,
+    precision_of,
+    require_finite,
 )
-from sparsepath._operators import Operator, can_measure
-from sparsepath._options import as_flag, as_weights
-from sparsepath._stored import stored_fields, versioned
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._complex import complex_design, whole_moments
+from sparsepath._core import core
+from sparsepath._matrices import Matrix, as_matrix, is_mapped, require_finite_matrix
+from sparsepath._operators import Moments, Operator, can_measure, implicit_design, measure
+from sparsepath._real_linear import RealLinear
+from sparsepath._stored import Fields, stored_fields, versioned
+from sparsepath._threads import usable_threads
+from sparsepath._typing import (
+    Array,
+    Columns,
+    Count,
+    DenseLike,
+    FloatArray,
+    MatrixLike,
+    RawMatrix,
+    Real,
+    VectorLike,
+)
 
 
 class Design:
@@ -34,7 +48,7 @@ class Design:
     normalize, fit_intercept, sample_weight, column_norms
         As for the solvers.
     copy : bool
-        Keep a copy of X, so that a later edit to X cannot corrupt the caches. A memory-mapped X
+        Keep a copy of X, so that a later edit to X cannot corrupt the caches. A numpy.memmap
         and an operator are never copied.
 
     Attributes
@@ -50,12 +64,12 @@ class Design:
 
     def __init__(
         self,
-        X: MatrixLike,
+        X: RawMatrix,
         *,
         normalize: bool = True,
         fit_intercept: bool = False,
-        sample_weight: Any = None,
-        column_norms: Any = None,
+        sample_weight: VectorLike | None = None,
+        column_norms: Real | VectorLike | None = None,
         copy: bool = True,
     ) -> None:
         if isinstance(X, Design):
@@ -67,15 +81,15 @@ class Design:
 
     def _prepare(
         self,
-        matrix: Any,
+        matrix: Matrix,
         feature_names: tuple[str, ...] | None,
-        normalize: Any = True,
-        fit_intercept: Any = False,
-        sample_weight: Any = None,
-        column_norms: Any = None,
+        normalize: bool = True,
+        fit_intercept: bool = False,
+        sample_weight: VectorLike | None = None,
+        column_norms: Real | VectorLike | None = None,
         *,
         reused: bool = True,
-        n_threads: int | None = None,
+        n_threads: Count | None = None,
     ) -> None:
         self.matrix = matrix
         self.shape: tuple[int, int] = (int(matrix.shape[0]), int(matrix.shape[1]))
@@ -83,108 +97,121 @@ class Design:
         self.feature_names = feature_names
         self.normalize = as_flag(normalize, "normalize")
         self.fit_intercept = as_flag(fit_intercept, "fit_intercept")
-        weights = None if sample_weight is None else as_weights(sample_weight, self.shape[0])
+        weights = None if sample_weight is None else _as_weights(sample_weight, self.shape[0])
         self.sample_weight = weights
         self.effective_samples = float(self.shape[0] if weights is None else weights.sum())
-        if column_norms is not None and not is_operator(matrix):
+        is_operator = isinstance(matrix, Operator)
+        if column_norms is not None and not is_operator:
             raise ValueError("column_norms is only for a LinearOperator X")
         self._given_norms = None if column_norms is None else np.array(column_norms)
-        self._knows_norms = (
-            not is_operator(matrix) or column_norms is not None or can_measure(self.shape)
-        )
+        self._knows_norms = not is_operator or column_norms is not None or can_measure(self.shape)
+        self._real_linear: RealLinear | None = None
+        self._recorded: Fields = {  # in the Problem of each result
+            "n_samples": self.shape[0],
+            "n_features": self.shape[1],
+            "effective_samples": self.effective_samples,
+            "feature_names": feature_names,
+            "normalize": self.normalize,
+            "fit_intercept": self.fit_intercept,
+            "sample_weight": self.sample_weight,
+        }
+        self._options: core.Options = {
+            "normalize": self.normalize,
+            "fit_intercept": self.fit_intercept,
+            "sample_weight": self.row_weights,
+            "reused": reused,
+        }
         try:
-            self._core = self._hold(self._source(), reused, n_threads)
+            self._core = self._core_design(self._options | {"n_threads": usable_threads(n_threads)})
         except core.NonFiniteInput as error:
             require_finite_matrix(matrix)
             raise ValueError(str(error)) from None
 
-    def _hold(self, source: Any, reused: bool = True, n_threads: int | None = None) -> Any:
-        options = {
-            "normalize": self.normalize,
-            "fit_intercept": self.fit_intercept,
-            "sample_weight": self.sample_weight,
-            "n_threads": n_threads or 0,
-        }
-        return core.Design(source, not is_mapped(self.matrix), reused, options)
-
-    def _source(self) -> Any:
+    def _core_design(self, options: "core.Options") -> core.Design:
         matrix = self.matrix
         if isinstance(matrix, np.ndarray):
-            return matrix
-        if is_operator(matrix):
-            operator = Operator(matrix)
-            weights = np.ones(self.shape[0]) if self.sample_weight is None else self.sample_weight
-            operator.measure(weights, self.fit_intercept, self._given_norms, self.normalize)
-            return operator
+            return core.Design.dense(matrix, not is_mapped(matrix), options)
+        if isinstance(matrix, Operator):
+            weights, centre = self.row_weights, self.fit_intercept
+            moments = measure(matrix, weights, centre, self._given_norms, self.normalize)
+            if matrix.is_real_linear:
+                self._real_linear = RealLinear(matrix, moments, weights, centre)
+                return self._real_linear.core_design(options)
+            build = complex_design if self.dtype.kind == "c" else implicit_design
+            return build(matrix, moments, options)
         if self.dtype.kind != "c":
-            return sparse_source(matrix)
-        real, imaginary = (self._hold(sparse_source(part)) for part in (matrix.real, matrix.imag))
-        return self._complex_operator(
-            real.means() + 1j * imaginary.means(), np.hypot(real.norms(), imaginary.norms())
-        )
-
-    def _complex_operator(self, means: Array, norms: Array) -> Operator:
-        matrix = self.matrix
-        linear = matrix if is_operator(matrix) else scipy.sparse.linalg.aslinearoperator(matrix)
-        operator = Operator(linear, as_complex=True)
-        operator.means, operator.norms = means, norms
-        return operator
+            return _sparse_design(matrix, options)
+        real, imaginary = _sparse_design(matrix.real, options), _sparse_design(matrix.imag, options)
+        means = real.means() + 1j * imaginary.means()
+        norms = np.hypot(real.norms(), imaginary.norms())
+        return complex_design(matrix, Moments(means, norms), options)
 
     @functools.cached_property
-    def _complex_core(self) -> Any:
-        """This real design, for a complex y."""
-        if isinstance(self.matrix, np.ndarray) and not is_mapped(self.matrix):
-            return self._hold(self.matrix.astype(np.result_type(self.dtype, np.complex64)))
-        return self._hold(self._complex_operator(self.column_means, self.column_norms))
+    def _complex_core(self) -> core.Design:
+        """The core's design for a complex y."""
+        if self.dtype.kind == "c":
+            return self._core
+        return complex_design(self.matrix, self._moments(), self._options)
+
+    def _moments(self) -> Moments:
+        if self._real_linear is not None:
+            return self._real_linear.whole_moments()
+        moments = Moments(self._core.means(), self._core.norms())
+        return whole_moments(moments) if self.dtype.kind == "c" else moments
+
+    @property
+    def is_real_linear(self) -> bool:
+        """Whether X is an operator that is linear only over the reals, like a real-input FFT."""
+        return self._real_linear is not None
+
+    @property
+    def row_weights(self) -> FloatArray | None:
+        """Each row's weight in the loss, or None if all are 1. They sum to `effective_samples`."""
+        return self.sample_weight
 
     @property
     def column_means(self) -> Array:
         """(p,) weighted means; zeros without an intercept."""
-        means: Array = self._core.means()
-        return means.view(np.complex128) if self.dtype.kind == "c" else means
+        return self._moments().means
 
     @property
-    def column_norms(self) -> Array:
+    def column_norms(self) -> FloatArray:
         """(p,) weighted 2-norms of the centred columns; 0 for a column that can never enter.
 
         For an operator too large to measure, these are only upper bounds.
         """
-        norms: Array = self._core.norms()
-        return norms[::2] if self.dtype.kind == "c" else norms
+        return self._moments().norms
 
     @property
-    def column_scales(self) -> Array:
+    def column_scales(self) -> FloatArray:
         """(p,) what each centred column is multiplied by in the scaled problem."""
         norms = self.column_norms
         if not self.normalize:
             return (norms > 0).astype(DOUBLE)
-        scales: Array = np.sqrt(self.effective_samples) / np.where(norms > 0, norms, np.inf)
-        return scales
+        return math.sqrt(self.effective_samples) / np.where(norms > 0, norms, np.inf)
 
-    def scaled_columns(self, indices: Any) -> Array:
+    def scaled_columns(self, indices: Columns) -> FloatArray:
         """Return these columns of the scaled problem's matrix Z, as (n, k) float64.
 
         Z is ``sqrt(sample_weight)[:, None] * (X - column_means) * column_scales``.
         """
         columns = as_columns(indices, "indices", self.shape[1], self.feature_names)
-        result: Array = self._core.unit_columns(columns) * self._scaled_norms()[columns]
-        return result
+        return self._scaled_norms()[columns] * self._core.unit_columns(columns)
 
-    def correlate(self, vectors: Any) -> Array:
+    def correlate(self, vectors: DenseLike | VectorLike) -> FloatArray:
         """Return ``Z.T @ vectors`` in float64, for (n,) or (n, m) vectors; see `scaled_columns`."""
         values = as_numbers(vectors, "vectors")
         if values.ndim not in (1, 2) or len(values) != self.shape[0]:
             raise ValueError(f"vectors has shape {values.shape}, but X has shape {self.shape}")
         require_finite(values, "vectors")
         norms = self._scaled_norms()[:, None]
-        products: Array = norms * self._core.correlate(values.reshape(len(values), -1))
+        products = norms * self._core.correlate(values.reshape(len(values), -1))
         return products[:, 0] if values.ndim == 1 else products
 
-    def _scaled_norms(self) -> Array:
+    def _scaled_norms(self) -> FloatArray:
         if self.dtype.kind == "c":
             raise TypeError("X is complex, and must be real here; only OMP takes complex data")
-        norms: Array = self.column_norms * self.column_scales
-        return norms
+        return self.column_norms * self.column_scales
 
     def __repr__(self) -> str:
         weighted = ", weighted" if self.sample_weight is not None else ""
@@ -193,12 +220,13 @@ class Design:
             f"fit_intercept={self.fit_intercept}{weighted})"
         )
 
-    def __getstate__(self) -> dict[str, Any]:
-        names = ("matrix", "feature_names", "normalize", "fit_intercept", "sample_weight")
+    def __getstate__(self) -> Fields:
+        names = ("feature_names", "normalize", "fit_intercept", "sample_weight")
         fields = {name: getattr(self, name) for name in names}
-        return versioned({**fields, "column_norms": self._given_norms})
+        matrix = self.matrix.source if isinstance(self.matrix, Operator) else self.matrix
+        return versioned({"matrix": matrix, **fields, "column_norms": self._given_norms})
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: Fields) -> None:
         fields = stored_fields(state)
         self._prepare(**{**fields, "matrix": as_matrix(fields["matrix"], copy=False)})
 
@@ -208,10 +236,10 @@ def as_design(
     *,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
-    sample_weight: Any = None,
-    column_norms: Any = None,
+    sample_weight: VectorLike | None = None,
+    column_norms: Real | VectorLike | None = None,
     reused: bool = True,
-    n_threads: int | None = None,
+    n_threads: Count | None = None,
 ) -> Design:
     """Prepare X without copying it, or check that a Design agrees with the options given."""
     if not isinstance(X, Design):
@@ -232,8 +260,30 @@ def as_design(
             raise ValueError(f"{name}={given} conflicts with the Design's {name}={not given}")
     if sample_weight is not None:
         own = 1 if X.sample_weight is None else X.sample_weight
-        if not np.allclose(as_weights(sample_weight, X.shape[0]), own, rtol=1e-14, atol=0):
+        if not np.allclose(_as_weights(sample_weight, X.shape[0]), own, rtol=1e-14, atol=0):
             raise ValueError("sample_weight conflicts with the Design's sample_weight")
     if column_norms is not None:
         raise ValueError("column_norms conflicts with a Design: give them to Design itself")
     return X
+
+
+def _as_weights(value: VectorLike, n_samples: int) -> FloatArray:
+    """Return counts as they are, and other weights rescaled to sum to the rows that have any."""
+    weights = as_reals(value, "sample_weight")
+    if len(weights) != n_samples:
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_samples} rows")
+    largest = weights.max()
+    if largest == 0:
+        raise ValueError("sample_weight is zero for every row; at least one weight must be above 0")
+    # From 2**53 on every float is whole, and none is a count.
+    if largest >= 2.0**53 or (weights != np.floor(weights)).any():
+        weights /= largest
+        weights *= np.count_nonzero(weights) / weights.sum()
+    weights.flags.writeable = False
+    return weights
+
+
+def _sparse_design(matrix: csc_array, options: "core.Options") -> core.Design:
+    epsilon = float(np.finfo(matrix.dtype).eps)
+    arrays = matrix.indptr, matrix.indices, matrix.data
+    return core.Design.sparse(matrix.shape[0], *arrays, epsilon, options)

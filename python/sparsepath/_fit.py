@@ -1,23 +1,20 @@
 """`Fit` and `BatchFit`: one model, and one for each of many signals."""
 
-import functools
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import scipy.sparse
+from scipy.sparse import csc_array
 
+from sparsepath._coefficients import columns_in_precision, dense_columns, in_precision, lazy_coef
+from sparsepath._core import core
 from sparsepath._problem import REASONS, Problem, StopReason, Work
 from sparsepath._stored import Stored
-from sparsepath._typing import Array
+from sparsepath._typing import Array, FloatArray, IndexArray
 
 _REASON_ARRAY = np.array(REASONS, dtype=object)
-_SMALLEST_SINGLE, _LARGEST_SINGLE = (
-    float(np.finfo(np.float32).tiny),
-    float(np.finfo(np.float32).max),
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,9 +38,9 @@ class Fit(Stored):
     """
 
     coef: Array
-    intercept: Any
-    support: Array
-    selected: Array
+    intercept: Any  # a float; but complex with complex data, and an array with several classes
+    support: IndexArray
+    selected: IndexArray
     residual_norm: float
     stop_reason: StopReason
     problem: Problem
@@ -71,6 +68,7 @@ class Fit(Stored):
         )
 
 
+@lazy_coef
 @dataclass(frozen=True, eq=False, repr=False)
 class BatchFit(Stored):
     """The codes of m signals: ``X @ coef + intercept``. ``codes[i]`` is signal i's `Fit`.
@@ -80,15 +78,17 @@ class BatchFit(Stored):
     coef : (p, m) scipy.sparse.csc_array
     intercept, residual_norm, stop_reason : (m,) ndarray
     problem : Problem
+    work : Work
     """
 
-    coef: Any
+    coef: csc_array
     intercept: Array
-    residual_norm: Array
+    residual_norm: FloatArray
     stop_reason: Array
     problem: Problem
     _picks: Array
-    _pick_starts: Array
+    _pick_starts: IndexArray
+    work: Work = field(default=Work())
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
@@ -100,7 +100,7 @@ class BatchFit(Stored):
 
     def __getitem__(self, index: int) -> Fit:
         signal = checked_index(index, len(self), "signals")
-        coef = dense_columns(self.coef, signal, 1)[:, 0]
+        coef = dense_columns(vars(self)["coef"], signal, 1)[:, 0]
         picks = self._picks[self._pick_starts[signal] : self._pick_starts[signal + 1]]
         selected = picks.astype(np.int64)
         own_limits = {
@@ -135,71 +135,32 @@ def checked_index(index: int, length: int, what: str) -> int:
     return operator.index(index) % length
 
 
-def dense_columns(matrix: Any, first: int, count: int) -> Array:
-    """Return some consecutive columns of a csc_array, without the cost of slicing it."""
-    dense = np.zeros((matrix.shape[0], count), matrix.dtype)
-    for column in range(count):
-        entries = slice(*matrix.indptr[first + column : first + column + 2])
-        dense[matrix.indices[entries], column] = matrix.data[entries]
-    return dense
+def fit_from_core(found: "core.Fit", problem: Problem, precision: np.dtype[Any]) -> Fit:
+    """Return the core's fit, with coefficients in float32 or float64."""
+    coef, support = in_precision(found.coef, precision), found.support
+    if coef is not found.coef:  # some may have been rounded to zero
+        support = support[coef[support].any(axis=tuple(range(1, coef.ndim)))]
+    return Fit(
+        coef,
+        found.intercept,
+        support,
+        found.selected,
+        found.residual_norm,
+        REASONS[found.stop_reason],
+        problem,
+        Work._make(found.work),
+    )
 
 
-@functools.lru_cache(maxsize=64)
-def _hollow_csc(shape: tuple[int, int]) -> Any:
-    matrix: Any = scipy.sparse.csc_array(shape)
-    matrix.indptr = None
-    return matrix
-
-
-def csc_from_core(parts: tuple[Array, Array, Array], rows: int, dtype: np.dtype[Any]) -> Any:
-    """Wrap the core's compressed columns. A complex dtype joins each pair of rows."""
-    values, indices, starts = parts
-    if dtype.kind == "c":
-        values = values * np.where(indices % 2 == 1, 1j, 1)
-        indices = indices // 2
-    index_type = np.int32 if len(values) < 2**31 else np.int64
-    # SciPy's constructor checks what is right by construction, and takes longer than a small solve.
-    matrix: Any = object.__new__(scipy.sparse.csc_array)
-    vars(matrix).update(vars(_hollow_csc((rows, len(starts) - 1))))
-    matrix.data = in_precision(values, dtype)
-    matrix.indices = indices.astype(index_type, copy=False)
-    matrix.indptr = starts.astype(index_type, copy=False)
-    if dtype.kind == "c":
-        matrix.sum_duplicates()
-    return matrix
-
-
-def in_precision(coefs: Array, dtype: np.dtype[Any]) -> Array:
-    """Return coefficients as `dtype`, refusing those that it cannot hold."""
-    if coefs.dtype == dtype or coefs.size == 0:
-        return coefs.astype(dtype, copy=False)
-    sizes = np.abs(coefs)
-    largest = sizes.item(sizes.argmax())  # a fraction of the time of max() on few entries
-    if dtype.char in "fF" and (largest > _LARGEST_SINGLE or 0 < largest < _SMALLEST_SINGLE):
-        fault = "overflow" if largest > 1 else "underflow"
-        raise ValueError(f"the coefficients {fault} {dtype}: rescale X or y, or use float64")
-    return coefs.astype(dtype)
-
-
-def whole_columns(columns: Array) -> Array:
-    """Return the complex columns behind the core's pairs, each once, in order."""
-    halves = columns // 2
-    result: Array = halves[np.sort(np.unique(halves, return_index=True)[1])]
-    return result
-
-
-def batch_from_core(result: tuple[Any, ...], problem: Problem, dtype: np.dtype[Any]) -> BatchFit:
-    """Wrap the core's codes."""
-    parts, intercept, residual_norm, reasons, picks, pick_starts = result
-    if dtype.kind == "c":
-        intercept = intercept.view(np.complex128)
-        picks, pick_starts = picks[::2] // 2, pick_starts // 2
-    return BatchFit._of(
-        coef=csc_from_core(parts, problem.n_features, dtype),
-        intercept=intercept.astype(dtype, copy=False),
-        residual_norm=residual_norm,
-        stop_reason=_REASON_ARRAY.take(reasons),
-        problem=problem,
-        _picks=picks,
-        _pick_starts=pick_starts,
+def batch_from_core(found: "core.Codes", problem: Problem, precision: np.dtype[Any]) -> BatchFit:
+    """Return the core's codes, in float32 or float64."""
+    return BatchFit(
+        columns_in_precision(found.coef, precision),
+        found.intercept.astype(precision, copy=False),
+        found.residual_norm,
+        _REASON_ARRAY.take(found.stop_reason),
+        problem,
+        found.picks,
+        found.pick_starts,
+        Work._make(found.work),
     )

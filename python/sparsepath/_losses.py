@@ -9,7 +9,7 @@ import abc
 import numpy as np
 import scipy
 
-from sparsepath._arrays import as_labels, as_numbers
+from sparsepath._arrays import as_array, as_labels, as_numbers
 from sparsepath._problem import Problem
 from sparsepath._typing import Array, FloatArray, LabelsLike
 
@@ -52,7 +52,7 @@ class _Classification(Loss):
     has_classes = True
 
     def read(self, y: LabelsLike) -> tuple[Array, Array]:
-        loss, shape = f"loss={self.name!r}", np.shape(y)
+        loss, shape = f"loss={self.name!r}", as_array(y, "y").shape
         if len(shape) == 2 and shape[1] != 1:
             raise ValueError(f"{loss} does not combine with a batch; y has shape {shape}")
         classes, _, numbers = as_labels(y, "y")

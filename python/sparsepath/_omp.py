@@ -1,90 +1,223 @@
 """Orthogonal matching pursuit: one signal, a batch, or from a Gram matrix."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+import functools
+from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 import numpy as np
 
-from sparsepath._arrays import DOUBLE, as_numbers, as_reals, precision_of, require_finite
-from sparsepath._call import Call, recorded, with_progress
+from sparsepath._arrays import (
+    SINGLE,
+    as_numbers,
+    as_reals,
+    feature_names_of,
+    precision_of,
+    require_finite,
+)
+from sparsepath._call import Call, with_progress
 from sparsepath._core import core
-from sparsepath._fit import Fit, batch_from_core, in_precision, whole_columns
-from sparsepath._matrices import feature_names_of
-from sparsepath._options import GramOptions, OmpOptions, Shape, check_options, documents
-from sparsepath._problem import REASONS, Problem, Work
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._fit import BatchFit, Fit, batch_from_core, fit_from_core
+from sparsepath._options import Arguments, Shape, check_options, core_options
+from sparsepath._problem import Problem
+from sparsepath._solvers import OMP, OMP_GRAM
+from sparsepath._typing import (
+    Array,
+    Columns,
+    Count,
+    DenseLike,
+    LabelsLike,
+    LossName,
+    ManySignals,
+    MatrixLike,
+    OneSignal,
+    Real,
+    RuleName,
+    SupportsArray,
+    UnknownShape,
+    VectorLike,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_RULES = ("n_nonzero_coefs", "max_residual_norm", "noise_std")
+    class FitOrBatch(Fit, BatchFit):
+        """The result for a y of unknown shape. It passes for either, with the members of both."""
+
+        coef: Any
+        residual_norm: Any
+        stop_reason: Any
 
 
-def _require_rule(function: str, options: dict[str, Any]) -> None:
-    if options.keys().isdisjoint(_RULES):
-        raise ValueError(f"{function} needs a stopping rule: one or more of {', '.join(_RULES)}")
+class _GramOptions(TypedDict, total=False):
+    """The keywords again, for the overloads."""
+
+    n_nonzero_coefs: Count | VectorLike | None
+    max_residual_norm: Real | VectorLike | None
+    noise_std: Real | VectorLike | None
+    normalize: bool | None
+    include: Columns | None
+    exclude: Columns | None
+    rule: RuleName
+    n_threads: Count | None
+    progress: bool
 
 
-@documents(OmpOptions)
-def omp(X: MatrixLike, y: Any, **options: Unpack[OmpOptions]) -> Any:
+class _OmpOptions(_GramOptions, total=False):
+    fit_intercept: bool | None
+    sample_weight: VectorLike | None
+    positive: bool
+    groups: LabelsLike | None
+    joint: bool
+    mask: DenseLike | VectorLike | None
+    loss: LossName
+    column_norms: Real | VectorLike | None
+
+
+@overload
+def omp(X: MatrixLike, y: UnknownShape, **options: "Unpack[_OmpOptions]") -> "FitOrBatch": ...
+@overload
+def omp(X: MatrixLike, y: ManySignals, **options: "Unpack[_OmpOptions]") -> BatchFit: ...
+@overload
+def omp(X: MatrixLike, y: OneSignal, **options: "Unpack[_OmpOptions]") -> Fit: ...
+@overload
+def omp(X: MatrixLike, y: SupportsArray, **options: "Unpack[_OmpOptions]") -> Any: ...
+def omp(
+    X: MatrixLike,
+    y: LabelsLike | DenseLike,
+    *,
+    n_nonzero_coefs: Count | VectorLike | None = None,
+    max_residual_norm: Real | VectorLike | None = None,
+    noise_std: Real | VectorLike | None = None,
+    normalize: bool | None = None,
+    fit_intercept: bool | None = None,
+    sample_weight: VectorLike | None = None,
+    include: Columns | None = None,
+    exclude: Columns | None = None,
+    positive: bool = False,
+    rule: RuleName = "omp",
+    groups: LabelsLike | None = None,
+    joint: bool = False,
+    mask: DenseLike | VectorLike | None = None,
+    loss: LossName = "squared",
+    column_norms: Real | VectorLike | None = None,
+    n_threads: Count | None = None,
+    progress: bool = False,
+) -> Fit | BatchFit:
     """Orthogonal matching pursuit: add the best column, refit on all chosen, repeat.
 
     At least one of `n_nonzero_coefs`, `max_residual_norm` and `noise_std` is needed; the first
-    reached wins. The lowest index wins a tie.
+    reached wins. In a batch, each may have one entry for each signal. The lowest index wins a tie.
 
     Parameters
     ----------
-    X : (n, p) array-like, DataFrame, sparse matrix, LinearOperator or Design; real or complex
+    X : (n, p) array-like, data frame, sparse matrix, LinearOperator or Design; real or complex
     y : (n,) array-like, or (n, m) with one signal in each column
-    {options}
+    n_nonzero_coefs : int
+        Select at most this many columns. Included columns count.
+    max_residual_norm : float
+        Stop once the residual's 2-norm, not its square, is at most this.
+    noise_std : float
+        Stop once ``max|X'r| <= 2 * noise_std * max|x_j| * sqrt(log p)`` in the scaled problem.
+    normalize : bool, default True or the Design's
+        Solve as if every column had norm sqrt(n). Coefficients come back in X's units.
+    fit_intercept : bool, default False or the Design's
+        Centre X and y, without copying X.
+    sample_weight : (n,) array-like
+        Row weights. Whole numbers are counts; any others are relative.
+    include, exclude : indices, names or mask
+        Columns that are always in, unpenalised, and columns that are never in.
+    positive : bool
+        Keep coefficients at least 0, except included ones.
+    rule : "omp" or "ols"
+        Pick the column most correlated with the residual, or the one that lowers it most.
+    groups : (p,) labels
+        Columns with one label enter together, by the 2-norm of their correlations.
+    joint : bool
+        Find one support for all columns of y.
+    mask : bool array-like, y's shape
+        The observed entries; the others may be NaN.
+    loss : "squared", "logistic" or "multinomial"
+        For the last two y holds class labels, and the larger of two is the positive class.
+    column_norms : float or (p,) array-like
+        For a LinearOperator: its columns' 2-norms, weighted but not centred.
+    n_threads : int
+        By default, and for -1, all usable cores. It never changes a result.
+    progress : bool
+        Show a progress bar.
 
     Returns
     -------
     Fit, or BatchFit for a matrix of signals
     """
-    call = Call("omp", X, y, options, OmpOptions.__optional_keys__)
+    call = Call(OMP, locals(), takes_batch=True)
     _require_rule("omp", call.options)
-    y, problem = call.y, call.problem
-    if y.ndim == 1 and call.mask is None:
-        return _fit_from_core(call.run(core.omp, call.X, y), problem, call.dtype)
-    if problem.joint and y.shape[1] > 0:
-        return batch_from_core(call.run(core.joint, call.X, y), problem, call.dtype)
-    solve = core.batch_single if call.dtype.char in "fF" else core.batch_double
-    result = call.run(solve, call.X, y, call.mask, total=y.size // len(y))
-    codes = batch_from_core(result, problem, call.dtype)
-    return codes if y.ndim == 2 else codes[0]
+    if call.y.ndim == 1 and call.mask is None:
+        return call.solve(_one_signal)
+    codes = call.solve(_many_signals, steps=call.y.size // len(call.y))
+    return codes if call.y.ndim == 2 else codes[0]
 
 
-def _fit_from_core(result: tuple[Any, ...], problem: Problem, dtype: np.dtype[Any]) -> Fit:
-    coef, intercept, support, selected, residual_norm, reason, passes, sketch_passes = result
-    if type(intercept) is not float:  # several outputs or parts: only the support's rows are given
-        parts = 2 if dtype.kind == "c" else 1
-        rows, coef = coef, np.zeros((problem.n_features * parts, len(intercept) // parts))
-        coef[support] = rows.reshape(-1, coef.shape[1])
-        if parts == 2:
-            coef, intercept = coef[::2] + 1j * coef[1::2], intercept.view(np.complex128)
-            support, selected = whole_columns(support), whole_columns(selected)
-        if len(intercept) == 1:
-            coef, intercept = coef[:, 0], intercept.item()
-    if dtype is not DOUBLE:
-        coef = in_precision(coef, dtype)
-        if np.count_nonzero(coef) != len(support) * (coef.size // len(coef)):  # lost in rounding
-            support = support[coef[support].reshape(len(support), -1).any(axis=1)]
-    return Fit._of(
-        coef=coef,
-        intercept=intercept,
-        support=support,
-        selected=selected,
-        residual_norm=residual_norm,
-        stop_reason=REASONS[reason],
-        problem=problem,
-        work=tuple.__new__(Work, (passes, sketch_passes)),  # half the time of Work(...)
-    )
+def _one_signal(call: Call, options: "core.Options") -> Fit:
+    return fit_from_core(core.omp(call.X, call.y, options), call.problem, call.precision)
 
 
-@documents(GramOptions)
-def omp_gram(G: Any, Xy: Any, *, y_squared_norm: Any = None, **options: Unpack[GramOptions]) -> Any:
+def _many_signals(call: Call, options: "core.Options") -> BatchFit:
+    found = core.omp_batch(call.X, call.y, call.mask, call.precision is SINGLE, options)
+    return batch_from_core(found, call.problem, call.precision)
+
+
+def _require_rule(function: str, options: Arguments) -> None:
+    rules = ("n_nonzero_coefs", "max_residual_norm", "noise_std")
+    if options.keys().isdisjoint(rules):
+        raise ValueError(f"{function} needs a stopping rule: one or more of {', '.join(rules)}")
+
+
+@overload
+def omp_gram(
+    G: DenseLike,
+    Xy: UnknownShape,
+    *,
+    y_squared_norm: Real | VectorLike | None = None,
+    **options: "Unpack[_GramOptions]",
+) -> "FitOrBatch": ...
+@overload
+def omp_gram(
+    G: DenseLike,
+    Xy: ManySignals,
+    *,
+    y_squared_norm: Real | VectorLike | None = None,
+    **options: "Unpack[_GramOptions]",
+) -> BatchFit: ...
+@overload
+def omp_gram(
+    G: DenseLike,
+    Xy: OneSignal,
+    *,
+    y_squared_norm: Real | VectorLike | None = None,
+    **options: "Unpack[_GramOptions]",
+) -> Fit: ...
+@overload
+def omp_gram(
+    G: DenseLike,
+    Xy: SupportsArray,
+    *,
+    y_squared_norm: Real | VectorLike | None = None,
+    **options: "Unpack[_GramOptions]",
+) -> Any: ...
+def omp_gram(
+    G: DenseLike,
+    Xy: LabelsLike | DenseLike,
+    *,
+    y_squared_norm: Real | VectorLike | None = None,
+    n_nonzero_coefs: Count | VectorLike | None = None,
+    max_residual_norm: Real | VectorLike | None = None,
+    noise_std: Real | VectorLike | None = None,
+    normalize: bool | None = None,
+    include: Columns | None = None,
+    exclude: Columns | None = None,
+    rule: RuleName = "omp",
+    n_threads: Count | None = None,
+    progress: bool = False,
+) -> Fit | BatchFit:
     """Orthogonal matching pursuit from ``G = X.T @ X`` and ``Xy = X.T @ y`` alone.
 
     With no X to refine against, it loses twice the digits to conditioning that `omp` does.
@@ -95,12 +228,16 @@ def omp_gram(G: Any, Xy: Any, *, y_squared_norm: Any = None, **options: Unpack[G
     Xy : (p,) array-like, or (p, m) for m signals
     y_squared_norm : float or (m,) array-like
         Needed for `max_residual_norm`; without it `residual_norm` is NaN.
-    {options}
+    n_nonzero_coefs, max_residual_norm, noise_std
+        The stopping rules of `omp`. At least one is needed.
+    normalize, include, exclude, rule, n_threads, progress
+        As for `omp`.
 
     Returns
     -------
     Fit, or BatchFit for a matrix of signals
     """
+    arguments = dict(locals())
     gram, products = as_numbers(G, "G"), as_numbers(Xy, "Xy", convert=False)
     p = len(gram) if gram.ndim else 0
     if gram.shape != (p, p) or p == 0 or products.ndim not in (1, 2) or len(products) != p:
@@ -110,31 +247,24 @@ def omp_gram(G: Any, Xy: Any, *, y_squared_norm: Any = None, **options: Unpack[G
         )
     _require_symmetric(gram)
     signals = products[:, None] if products.ndim == 1 else products
-    shape = Shape(0, p, signals.shape[1] if products.ndim == 2 else None, feature_names_of(G))
-    checked = check_options("omp_gram", options, GramOptions.__optional_keys__, shape)
+    m, names = signals.shape[1], feature_names_of(G)
+    checked = check_options(arguments, Shape(p, m if products.ndim == 2 else None, names))
     _require_rule("omp_gram", checked)
     norms = None
     if y_squared_norm is not None:
-        single = np.ndim(y_squared_norm) == 0
-        norms = as_reals(
-            np.full(signals.shape[1], y_squared_norm) if single else y_squared_norm,
-            "y_squared_norm",
-        )
-        if len(norms) != signals.shape[1]:
-            raise ValueError(
-                f"y_squared_norm has {len(norms)} entries for {signals.shape[1]} signals"
-            )
+        norms = as_reals(y_squared_norm, "y_squared_norm", one_for=(m, "signals"))
     elif "max_residual_norm" in checked:
         raise ValueError("max_residual_norm needs y_squared_norm")
     by_columns = gram.T if gram.flags.c_contiguous else gram
+    run = with_progress(functools.partial(core.omp_gram, by_columns, signals, norms), progress, m)
     try:
-        result = with_progress(core.gram, (by_columns, signals, norms), checked, signals.shape[1])
+        found = run(core_options(checked, arguments))
     except core.NonFiniteInput as error:
         require_finite(products, "Xy")
         raise ValueError(str(error)) from None
-    problem = Problem("omp_gram", 0, p, 0.0, shape.feature_names, **recorded(checked))
+    problem = Problem(OMP_GRAM.name, 0, p, 0.0, names, **checked)
     codes = batch_from_core(
-        result, problem, np.promote_types(gram.dtype, precision_of(products.dtype))
+        found, problem, np.promote_types(gram.dtype, precision_of(products.dtype))
     )
     return codes if products.ndim == 2 else codes[0]
 

@@ -1,133 +1,226 @@
-"""A LinearOperator as the core sees it: real vectors in and out, and column moments."""
+"""Matrix-free X: the one adapter through which it is called, and its columns' moments."""
 
-from typing import Any
+import os
+import threading
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import scipy.sparse.linalg
 
-from sparsepath._arrays import DOUBLE, as_reals, precision_of
-from sparsepath._typing import Array
+from sparsepath._arrays import COMPLEX, DOUBLE, as_reals, precision_of
+from sparsepath._core import core
+from sparsepath._typing import Array, FloatArray, LinearOperator, Real, VectorLike
 
 # Measuring the columns takes min(n, p) products, which yield n p numbers.
 MOST_PRODUCTS, MOST_ENTRIES = 5000, 2**28
 
+_LOCKS: dict[tuple[int, int], threading.RLock] = {}
 
-def can_measure(shape: tuple[int, int]) -> bool:
+
+def can_measure(shape: tuple[int, ...]) -> bool:
     """Tell whether an operator is small enough to have its column norms computed."""
     return min(shape) <= MOST_PRODUCTS and shape[0] * shape[1] <= MOST_ENTRIES
 
 
-def _column_norms(block: Array) -> Array:
+def _lock_for(source: object) -> threading.RLock:
+    """Every adapter of one operator gets the same lock of a fixed few. A fork gets new ones."""
+    return _LOCKS.setdefault((os.getpid(), id(source) % 251), threading.RLock())
+
+
+def _norms(block: Array) -> FloatArray:
+    """The 2-norms along the first axis, at any scale."""
     sizes = np.abs(block)
     largest = sizes.max(axis=0)
-    norms: Array = largest * np.linalg.norm(sizes / np.where(largest > 0, largest, 1), axis=0)
+    return np.asarray(largest * np.linalg.norm(sizes / np.where(largest > 0, largest, 1), axis=0))
+
+
+class Operator(scipy.sparse.linalg.LinearOperator):
+    """The user's operator, made safe to call in any way and from any thread.
+
+    The `source` sees only 1-D vectors of its own, one at a time, and its output is copied.
+
+    A *real-linear* operator has real coefficients and complex data, like an FFT of real signals,
+    or the reverse, or it conjugates. Its `rmatvec` is the adjoint for the product Re(u'v).
+    """
+
+    def __init__(self, source: LinearOperator) -> None:
+        self.source = source
+        declared = precision_of(np.dtype(source.dtype))
+        shape = int(source.shape[0]), int(source.shape[1])
+        super().__init__(declared, shape)  # type: ignore[call-arg]
+        self.epsilon = float(np.finfo(declared).eps)
+        self.coef_type, self.data_type = self._find_types(declared.kind == "c")
+        if COMPLEX in (self.coef_type, self.data_type):
+            self.dtype = np.promote_types(declared, np.complex64)
+        self.is_real_linear = self.coef_type != self.data_type
+        self._test_products()
+
+    def _call(self, method: str, vector: Array, dtype: np.dtype[Any]) -> Array:
+        core.Cancellation.check()
+        with _lock_for(self.source):
+            result = np.array(getattr(self.source, method)(vector.astype(dtype))).ravel()
+        if len(result) != self.shape[method == "rmatvec"]:
+            raise ValueError(f"X.{method} returned {len(result)} entries; X has shape {self.shape}")
+        if not np.isfinite(result).all():
+            raise ValueError(f"X.{method} returned NaN or infinity; X must be finite")
+        return result
+
+    def _product(
+        self, method: str, vector: Array, takes: np.dtype[Any], gives: np.dtype[Any]
+    ) -> Array:
+        if vector.dtype.kind == "c" and takes == DOUBLE:
+            real = self._product(method, vector.real, takes, gives)
+            return real + 1j * self._product(method, vector.imag, takes, gives)
+        result = self._call(method, vector.ravel(), takes)
+        return (result.real if gives == DOUBLE else result).astype(gives, order="C", copy=False)
+
+    def _matvec(self, coefs: Array) -> Array:
+        return self._product("matvec", coefs, self.coef_type, self.data_type)
+
+    def _rmatvec(self, vector: Array) -> Array:
+        return self._product("rmatvec", vector, self.data_type, self.coef_type)
+
+    def multiply(self, coefs: FloatArray) -> FloatArray:
+        """`matvec` between real vectors, in which a complex entry is a pair."""
+        return self._matvec(coefs.view(self.coef_type)).view(DOUBLE)
+
+    def correlate(self, vector: FloatArray) -> FloatArray:
+        """The transpose of `multiply`."""
+        return self._rmatvec(vector.view(self.data_type)).view(DOUBLE)
+
+    def _find_types(self, declared_complex: bool) -> tuple[np.dtype[Any], np.dtype[Any]]:
+        """One dtype cannot tell both the coefficients' type and the data's, so try products."""
+        random = np.random.default_rng(0)
+        coefs, data = random.standard_normal(self.shape[1]), random.standard_normal(self.shape[0])
+
+        def gives_complex(method: str, vector: Array) -> bool:
+            try:
+                result = self._call(method, vector, COMPLEX if declared_complex else vector.dtype)
+            except TypeError:  # as from numpy.fft.rfft, given a complex type
+                result = self._call(method, vector, vector.dtype)
+            return bool(result.imag.any())
+
+        complex_data = gives_complex("matvec", coefs)
+        complex_coefs = gives_complex("rmatvec", data)
+        if complex_data and not complex_coefs:
+            complex_coefs = gives_complex("rmatvec", 1j * data)
+        elif complex_coefs and not complex_data:
+            complex_data = gives_complex("matvec", 1j * coefs)
+        elif not complex_coefs:
+            complex_coefs = complex_data = declared_complex
+        return COMPLEX if complex_coefs else DOUBLE, COMPLEX if complex_data else DOUBLE
+
+    def _test_products(self) -> None:
+        """Check |X v|^2 = v'X'(X v), on which every solver rests, and see if X i v = i X v."""
+        parts = self.coef_type.itemsize // DOUBLE.itemsize
+        probe = np.random.default_rng(1).standard_normal(parts * self.shape[1])
+        image = self.multiply(probe)
+        norm = _norms(image)
+        if norm > 0 and abs(probe @ self.correlate(image / norm) / norm - 1) > 1e-3:
+            raise ValueError("X.rmatvec is not the adjoint of X.matvec")
+        if self.coef_type == self.data_type == COMPLEX:
+            error = self._matvec(1j * probe.view(COMPLEX)) - 1j * image.view(COMPLEX)
+            self.is_real_linear = bool(_norms(error) > max(1e-6, 100 * self.epsilon) * norm)
+
+    @property
+    def column_parts(self) -> int:
+        """2 if the two parts of a coefficient have unrelated columns, else 1."""
+        return 2 if self.is_real_linear and self.coef_type == COMPLEX else 1
+
+    def column(self, index: int) -> Array:
+        """One of the ``column_parts * p`` columns."""
+        unit = np.eye(1, self.column_parts * self.shape[1], index)[0]
+        return self._matvec(unit.view(COMPLEX) if self.column_parts == 2 else unit)
+
+    def sum_rows(self, weights: FloatArray) -> Array:
+        """The sum of each of those columns' entries, with real weights."""
+        if not self.is_real_linear:
+            return self._rmatvec(weights).conj()
+        sums = self._rmatvec(weights).view(DOUBLE)
+        if self.data_type == DOUBLE:
+            return sums
+        return sums + 1j * self._rmatvec(1j * weights).view(DOUBLE)
+
+
+class Moments(NamedTuple):
+    """Each column's weighted mean, zero unless centring, and its weighted norm about that."""
+
+    means: Array
+    norms: FloatArray
+
+
+class RealProducts(Protocol):
+    """A real matrix, known by its products."""
+
+    epsilon: float  # the precision that they are computed in
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    def multiply(self, coefs: FloatArray, /) -> FloatArray: ...
+    def correlate(self, vector: FloatArray, /) -> FloatArray: ...
+
+
+def implicit_design(X: RealProducts, moments: Moments, options: "core.Options") -> core.Design:
+    """Return the core's design for a real operator."""
+    return core.Design.implicit(
+        X.shape[0], 1, X.epsilon, *moments, X.multiply, X.correlate, options
+    )
+
+
+def measure(
+    operator: Operator,
+    weights: FloatArray | None,
+    centre: bool,
+    given_norms: Real | VectorLike | None,
+    need_norms: bool,
+) -> Moments:
+    """Find an operator's moments. If `need_norms` is false, they may hold only upper bounds."""
+    (n, p), parts = operator.shape, operator.column_parts
+    weights = np.ones(n) if weights is None else weights
+    means = operator.sum_rows(weights / weights.sum()) if centre else np.zeros(parts * p)
+    offsets = np.abs(means) * np.sqrt(weights.sum())
+    noise = (4 + np.sqrt(n)) * operator.epsilon
+    if given_norms is not None:
+        norms = as_reals(given_norms, "column_norms", one_for=(p, "columns")).repeat(parts)
+        rest = 1 - (offsets / np.where(norms > 0, norms, np.inf)) ** 2
+        return Moments(means, norms * np.sqrt(np.where(rest > 4 * noise, rest, 0)))
+    if can_measure(operator.shape):
+        norms = _exact_norms(operator, means, np.sqrt(weights))
+        # A part that vanishes, like sin(pi k), is left with the rounding of the other part.
+        whole = norms.reshape(p, parts).max(axis=1).repeat(parts)
+        return Moments(means, np.where(norms > noise * np.maximum(offsets, whole), norms, 0))
+    if need_norms:
+        raise ValueError(
+            f"X is a {n} x {p} operator, and finding its column norms would take "
+            f"{min(n, p)} products: pass column_norms=, or normalize=False"
+        )
+    return Moments(means, _norm_bounds(operator, means, np.sqrt(weights)))
+
+
+def _exact_norms(operator: Operator, means: Array, roots: FloatArray) -> FloatArray:
+    n, p = len(roots), len(means)
+    width = max(1, min(256, 2**21 // max(n, p)))
+    norms = np.zeros(p)
+    for first in range(0, min(n, p), width):
+        part = np.arange(first, min(first + width, n, p))
+        if p <= n:
+            columns = np.transpose([operator.column(column) for column in part.tolist()])
+            norms[part] = _norms(roots[:, None] * (columns - means[part]))
+        elif len(part := part[roots[part] > 0]):
+            rows = np.array([operator.sum_rows(np.eye(1, n, row)[0]) for row in part.tolist()])
+            norms = np.hypot(norms, _norms(roots[part, None] * (rows - means)))
     return norms
 
 
-class Operator:
-    """The adapter. With ``parts == 2`` it is the real form that complex_matrix.hpp describes."""
+def _norm_bounds(operator: Operator, means: Array, roots: FloatArray) -> FloatArray:
+    """Without `normalize` the norms only scale tolerances and screening, so bounds will do.
 
-    def __init__(self, operator: Any, *, as_complex: bool = False) -> None:
-        self.operator = operator
-        self.shape: tuple[int, int] = operator.shape
-        precision = precision_of(np.dtype(operator.dtype))
-        self.is_complex = precision.kind == "c"
-        self.parts = 2 if self.is_complex or as_complex else 1
-        self.epsilon = float(np.finfo(precision).eps)
-        self.means: Array = np.zeros(self.shape[1])
-        self.norms: Array = self.means
-
-    def _apply(self, method: str, values: Array) -> Array:
-        if values.dtype.kind == "c" and not self.is_complex:
-            real, imaginary = values.real.copy(), values.imag.copy()
-            return self._apply(method, real) + 1j * self._apply(method, imaginary)
-        values = values.astype(np.complex128 if self.is_complex else DOUBLE, copy=False)
-        result = np.asarray(getattr(self.operator, method)(values))
-        if not np.isfinite(result).all():
-            raise ValueError(f"X.{method} returned NaN or infinity; X must be finite")
-        if result.dtype.kind == "c" and not self.is_complex:
-            raise TypeError(f"X.{method} returned complex numbers, but X.dtype is real")
-        return result.astype(values.dtype, copy=False)
-
-    def _in_real_form(self, method: str, values: Array) -> Array:
-        if self.parts == 1:
-            return self._apply(method, values).ravel()
-        return np.ascontiguousarray(self._apply(method, values.view(np.complex128))).view(DOUBLE)
-
-    def correlate(self, vector: Array) -> Array:
-        return self._in_real_form("rmatvec", vector)
-
-    def multiply(self, coefs: Array) -> Array:
-        return self._in_real_form("matvec", coefs)
-
-    def column(self, index: int) -> Array:
-        unit = np.zeros(self.shape[1] * self.parts)
-        unit[index] = 1
-        return self.multiply(unit)
-
-    def moments(self) -> tuple[Array, Array]:
-        means = self.means.astype(np.complex128).view(DOUBLE) if self.parts == 2 else self.means
-        return means, np.repeat(self.norms, self.parts)
-
-    def measure(self, weights: Array, centre: bool, given_norms: Any, need_norms: bool) -> None:
-        """Find the weighted means and the centred norms, or only bounds on the norms."""
-        n, p = self.shape
-        self._require_adjoint()
-        total = weights.sum()
-        if centre:
-            self.means = self._apply("rmatvec", weights / total).conj()
-        offsets = np.abs(self.means) * np.sqrt(total)
-        noise = (4 + np.sqrt(n)) * self.epsilon
-        if given_norms is not None:
-            given = np.full(p, given_norms) if np.ndim(given_norms) == 0 else given_norms
-            norms = as_reals(given, "column_norms")
-            if len(norms) != p:
-                raise ValueError(f"column_norms has {len(norms)} entries for {p} columns")
-            rest = 1 - (offsets / np.where(norms > 0, norms, np.inf)) ** 2
-            self.norms = norms * np.sqrt(np.where(rest > 4 * noise, rest, 0))
-        elif can_measure(self.shape):
-            norms = self._exact_norms(np.sqrt(weights))
-            self.norms = np.where(norms > noise * offsets, norms, 0)
-        elif need_norms:
-            raise ValueError(
-                f"X is a {n} x {p} operator, and finding its column norms would take "
-                f"{min(n, p)} products: pass column_norms=, or normalize=False"
-            )
-        else:
-            self.norms = self._norm_bounds(np.sqrt(weights))
-
-    def _require_adjoint(self) -> None:
-        """Check |X v|^2 = v'X'(X v) for one v. Without that, no solver's proofs hold."""
-        probe = np.random.default_rng(0).standard_normal(self.shape[1])
-        image = self._apply("matvec", probe).ravel()
-        norm = _column_norms(image[:, None])[0]
-        if norm > 0 and abs(probe @ self._apply("rmatvec", image / norm).ravel() / norm - 1) > 1e-3:
-            raise ValueError("X.rmatvec is not the adjoint of X.matvec")
-
-    def _exact_norms(self, roots: Array) -> Array:
-        n, p = self.shape
-        width = max(1, min(256, 2**21 // max(n, p)))
-        norms = np.zeros(p)
-        for first in range(0, min(n, p), width):
-            part = slice(first, min(first + width, n, p))
-            units = np.eye(min(n, p), part.stop - first, -first)
-            if p <= n:
-                columns = self._apply("matmat", units) - self.means[part]
-                norms[part] = _column_norms(roots[:, None] * columns)
-            else:
-                rows = self._apply("rmatmat", units).conj().T - self.means
-                norms = np.hypot(norms, _column_norms(roots[part, None] * rows))
-        return norms
-
-    def _norm_bounds(self, roots: Array) -> Array:
-        """Without `normalize` the norms only scale tolerances and screening, so bounds will do.
-
-        For Gaussian g, the mean of 16 values of |x'g|^2 is below |x|^2 / 100 with probability
-        under 1e-13.
-        """
-        random = np.random.default_rng(0)
-        norms = np.zeros(self.shape[1])
-        for _ in range(16):
-            probe = roots * random.standard_normal(len(roots))
-            products = self._apply("rmatvec", probe) - self.means.conj() * probe.sum()
-            norms = np.hypot(norms, np.abs(products))
-        return 2.5 * norms
+    For Gaussian g, the mean of 16 values of |x'g|^2 is below |x|^2 / 100 with probability
+    under 1e-13.
+    """
+    random = np.random.default_rng(0)
+    norms = np.zeros(len(means))
+    for _ in range(16):
+        probe = roots * random.standard_normal(len(roots))
+        norms = np.hypot(norms, np.abs(operator.sum_rows(probe) - means * probe.sum()))
+    return 2.5 * norms

@@ -6,17 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from sparsepath._arrays import as_real
-from sparsepath._fit import Fit, checked_index, csc_from_core, dense_columns, whole_columns
+from sparsepath._coefficients import Compressed, columns_in_precision, dense_columns, lazy_coef
+from sparsepath._core import core
+from sparsepath._fit import Fit, checked_index
 from sparsepath._problem import REASONS, Problem, StopReason, Work
 from sparsepath._replay import Advance, Replay, iterate_at
-from sparsepath._stored import Stored
-from sparsepath._typing import Array
+from sparsepath._solvers import Interpolation, solver_of
+from sparsepath._stored import Fields, Stored, stored_fields
+from sparsepath._typing import Array, FloatArray, IndexArray, Real
 
 _EVENT = np.dtype([("time", np.float64), ("column", np.int64), ("entered", np.bool_)])
 
 
+@lazy_coef
 @dataclass(frozen=True, eq=False, repr=False)
 class Path(Stored):
     """K models at increasing times. ``path[k]`` and ``path.at(t)`` are a `Fit`.
@@ -38,18 +43,18 @@ class Path(Stored):
     work : Work
     """
 
-    t: Array
-    coef: Any
+    t: FloatArray
+    coef: csc_array
     intercept: Array
-    residual_norm: Array
+    residual_norm: FloatArray
     stop_reason: StopReason
-    events: Any
+    events: np.recarray[Any, Any]
     complete: bool
     problem: Problem
     work: Work
-    _selected: Array  # OMP: all picks, and how many of them each point has
-    _pick_counts: Array
-    _means: Any = None  # Bregman: the temporal mean at each point
+    _selected: IndexArray  # OMP: all picks, and how many of them each point has
+    _pick_counts: IndexArray
+    _means: Compressed | None = None  # Bregman: the temporal mean at each point
     _replay: Replay | None = None
 
     @property
@@ -62,12 +67,14 @@ class Path(Stored):
 
     def __getitem__(self, index: int) -> Fit:
         k = checked_index(index, len(self), "points")
-        return self._fit(k, self._point(self.coef, k), self._intercept(k), self.residual_norm[k])
+        return self._fit(
+            k, self._point(self._columns, k), self._intercept(k), self.residual_norm[k]
+        )
 
     def __iter__(self) -> Iterator[Fit]:
         return (self[k] for k in range(len(self)))
 
-    def at(self, t: float) -> Fit:
+    def at(self, t: Real) -> Fit:
         """Return the model at time `t`, exactly, whether or not it was recorded.
 
         A time past the end of a path that was cut short is an error.
@@ -75,12 +82,12 @@ class Path(Stored):
         k, t = self._locate(t)
         if self._holds(k, t):
             return self[k]
-        coef, intercept = self._point(self.coef, k), self._intercept(k)
-        if self.problem.solver == "lasso":
+        coef, intercept = self._point(self._columns, k), self._intercept(k)
+        if self._interpolation is Interpolation.INVERSE_TIME:
             # Linear in 1 / t, and the squared residual norm is linear in 1 / t**2.
             ratio, end_ratio = self.t[k] / t, self.t[k] / self.t[k + 1]
             share = (ratio - end_ratio) / (1 - end_ratio)
-            coef = share * coef + (1 - share) * self._point(self.coef, k + 1)
+            coef = share * coef + (1 - share) * self._point(self._columns, k + 1)
             intercept = share * intercept + (1 - share) * self._intercept(k + 1)
             share *= (ratio + end_ratio) / (1 + end_ratio)
             weights = np.sqrt(np.clip([share, 1 - share], 0, 1))
@@ -93,10 +100,10 @@ class Path(Stored):
         norm = max(math.sqrt(max(squared, 0)) * replay.response_unit, self.residual_norm[k + 1])
         return self._fit(k, coef, intercept + advance.intercept, norm)
 
-    def mean_at(self, t: float) -> Array:
+    def mean_at(self, t: Real) -> Array:
         """Return the coefficients averaged over the times from 0 to `t`."""
         k, t = self._locate(t)
-        last = self._point(self.coef, k)
+        last = self._point(self._columns, k)
         if t == 0 or t == math.inf:
             return last
         if self._means is None:
@@ -117,11 +124,32 @@ class Path(Stored):
             f"stop_reason={self.stop_reason})"
         )
 
+    def __getstate__(self) -> Fields:
+        state = super().__getstate__()
+        if self._replay is not None:  # by its fields, since its class is private
+            state["fields"]["_replay"] = self._replay.__getstate__()
+        return state
+
+    def __setstate__(self, state: Fields) -> None:
+        super().__setstate__(state)
+        if isinstance(replay := state["fields"]["_replay"], dict):
+            vars(self)["_replay"] = Replay(**stored_fields(replay))
+
+    @property
+    def _interpolation(self) -> Interpolation:
+        return solver_of(self.problem).interpolation
+
+    @property
+    def _columns(self) -> Compressed:
+        """`coef`, without making it a csc_array."""
+        columns: Compressed = vars(self)["coef"]
+        return columns
+
     @property
     def _outputs(self) -> int:
         return len(self.intercept) // len(self)
 
-    def _point(self, matrix: Any, k: int) -> Array:
+    def _point(self, matrix: Compressed, k: int) -> Array:
         dense = dense_columns(matrix, k * self._outputs, self._outputs)
         return dense[:, 0] if self._outputs == 1 else dense
 
@@ -137,10 +165,10 @@ class Path(Stored):
         np.maximum.at(latest, entries, np.arange(len(entries)))
         support = np.flatnonzero(coef if coef.ndim == 1 else coef.any(axis=1))
         selected = support = support[np.argsort(latest[support], kind="stable")]
-        if self.problem.solver == "omp":
+        if solver_of(self.problem).greedy:
             selected = self._selected[: self._pick_counts[k]].copy()
         return Fit(
-            coef.astype(self.coef.dtype, copy=False),
+            coef.astype(self._columns.data.dtype, copy=False),
             intercept,
             support,
             selected,
@@ -149,7 +177,7 @@ class Path(Stored):
             self.problem,
         )
 
-    def _locate(self, t: float) -> tuple[int, float]:
+    def _locate(self, t: Real) -> tuple[int, float]:
         """Return the last point at or before `t`, and `t` as a checked number."""
         t = math.inf if isinstance(t, float) and t == math.inf else as_real(t, "t")
         # A time that misses a point by rounding counts as it.
@@ -170,12 +198,12 @@ class Path(Stored):
 
     def _holds(self, k: int, t: float) -> bool:
         """Tell whether the model at `t` is still point k."""
-        solver, start = self.problem.solver, self.t[k]
-        if solver in ("omp", "iss") or t <= start or k == len(self) - 1:
+        between, start = self._interpolation, self.t[k]
+        if between is Interpolation.CONSTANT or t <= start or k == len(self) - 1:
             return True
-        if solver == "lb":
+        if between is Interpolation.ITERATION:
             return iterate_at(self.problem.step, t) == iterate_at(self.problem.step, start)
-        return solver == "lasso" and k == 0
+        return between is Interpolation.INVERSE_TIME and k == 0
 
     def _advance(self, k: int, t: float) -> tuple[Replay, Advance]:
         if self._replay is None:
@@ -189,7 +217,7 @@ class Path(Stored):
         """Each point's weight in the integral of the path from 0 to `t`."""
         weights = np.zeros(len(self))
         weights[: k + 1] = np.diff(self.t[: k + 1], append=t)
-        if self.problem.solver == "lasso":
+        if self._interpolation is Interpolation.INVERSE_TIME:
             # On [a, b] the later point's share is (1/a - 1/t) / (1/a - 1/b).
             pieces = np.arange(1, min(k + 1, len(self) - 1))
             starts, lengths = self.t[pieces], weights[pieces]
@@ -202,42 +230,28 @@ class Path(Stored):
 
 
 def path_from_core(
-    result: tuple[Any, ...], problem: Problem, dtype: np.dtype[Any], **bregman: Any
+    found: "core.Path",
+    problem: Problem,
+    precision: np.dtype[Any],
+    means: Compressed | None = None,
+    replay: Replay | None = None,
 ) -> Path:
-    """Wrap the core's path."""
-    t, parts, intercept, residual_norm, reason, fields, complete, selected, counts, work = result
-    events = np.empty(len(fields[0]), _EVENT)
-    events["time"], events["column"], events["entered"] = fields
-    if dtype.kind == "c":
-        intercept, selected, counts = (
-            intercept.view(np.complex128),
-            whole_columns(selected),
-            counts // 2,
-        )
-        events = _whole_events(events)
+    """Return the core's path, in float32 or float64."""
+    events = np.empty(len(found.event_times), _EVENT)
+    events["time"], events["column"] = found.event_times, found.event_columns
+    events["entered"] = found.event_entered
     return Path(
-        t,
-        csc_from_core(parts, problem.n_features, dtype),
-        intercept.astype(dtype, copy=False),
-        residual_norm,
-        REASONS[reason],
+        found.t,
+        columns_in_precision(found.coef, precision),
+        found.intercept.astype(precision, copy=False),
+        found.residual_norm,
+        REASONS[found.stop_reason],
         events.view(np.recarray),
-        complete,
+        found.complete,
         problem,
-        Work(*work),
-        selected,
-        counts,
-        **bregman,
+        Work._make(found.work),
+        found.selected,
+        found.pick_counts,
+        means,
+        replay,
     )
-
-
-def _whole_events(events: Array) -> Array:
-    """A complex column is in the model while either of its two parts is."""
-    events["column"] //= 2
-    live: dict[int, int] = {}
-    kept: list[tuple[float, int, bool]] = []
-    for time, column, entered in events[np.lexsort((~events["entered"], events["time"]))].tolist():
-        live[column] = live.get(column, 0) + (1 if entered else -1)
-        if live[column] == entered:
-            kept.append((time, column, entered))
-    return np.array(kept, dtype=_EVENT)

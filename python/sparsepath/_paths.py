@@ -1,103 +1,195 @@
 """The path solvers."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from sparsepath._arrays import DOUBLE
 from sparsepath._call import Call
 from sparsepath._core import core
-from sparsepath._fit import csc_from_core
-from sparsepath._options import BregmanOptions, FlowOptions, OmpPathOptions, PathOptions, documents
+from sparsepath._losses import loss_of
+from sparsepath._options import Arguments
 from sparsepath._path import Path, path_from_core
 from sparsepath._replay import Replay
-from sparsepath._typing import MatrixLike
+from sparsepath._solvers import FLOW, ISS, LASSO, LB, OMP, Solver
+from sparsepath._typing import (
+    Array,
+    Columns,
+    Count,
+    LabelsLike,
+    LossName,
+    MatrixLike,
+    Real,
+    RuleName,
+    VectorLike,
+)
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-
-def _solve(function: str, X: MatrixLike, y: Any, options: Any, allowed: Any) -> Path:
-    call = Call(function, X, y, options, allowed.__optional_keys__)
-    problem = call.problem
-    if call.y.size != len(call.y):
-        raise ValueError(f"{function} takes one signal, and y has shape {call.y.shape}")
-    if np.shape(problem.step) == (1,):  # to the core, one step is the step of every iteration
-        call.options["max_steps"] = min(1, call.options.get("max_steps", 1))
-    result = call.run(core.path, problem.solver, call.X, call.y, total=problem.max_steps)
-    if problem.solver not in ("lb", "linearized_iss"):
-        return path_from_core(result, problem, call.dtype)
-    path, kappa, step, t_max, means, replay = result
-    if problem.solver == "lb" and problem.step is None:
-        problem = problem._replace(step=step or None)
-    return path_from_core(
-        path,
-        problem._replace(kappa=kappa, t_max=t_max),
-        call.dtype,
-        _means=csc_from_core(means, problem.n_features, DOUBLE),
-        _replay=Replay(*replay) if problem.loss == "squared" else None,
-    )
+_Found = TypeVar("_Found")
+_CoreSolver: TypeAlias = Callable[[core.Design | Array, Array, "core.Options"], _Found]
 
 
-@documents(OmpPathOptions)
-def omp_path(X: MatrixLike, y: Any, **options: Unpack[OmpPathOptions]) -> Path:
+def omp_path(
+    X: MatrixLike,
+    y: LabelsLike,
+    *,
+    n_nonzero_coefs: Count | None = None,
+    max_residual_norm: Real | None = None,
+    noise_std: Real | None = None,
+    t_max: Real | None = None,
+    max_steps: Count | None = None,
+    normalize: bool | None = None,
+    fit_intercept: bool | None = None,
+    sample_weight: VectorLike | None = None,
+    include: Columns | None = None,
+    exclude: Columns | None = None,
+    positive: bool = False,
+    rule: RuleName = "omp",
+    groups: LabelsLike | None = None,
+    loss: LossName = "squared",
+    column_norms: Real | VectorLike | None = None,
+    n_threads: Count | None = None,
+    progress: bool = False,
+) -> Path:
     """Every step of orthogonal matching pursuit, at t = 0, 1, 2, ...
 
     Parameters
     ----------
-    X : (n, p) array-like, DataFrame, sparse matrix, LinearOperator or Design; real or complex
+    X : (n, p) array-like, data frame, sparse matrix, LinearOperator or Design; real or complex
     y : (n,) array-like
-    {options}
+    n_nonzero_coefs, max_residual_norm, noise_std
+        The stopping rules of `omp`. With no rule, the path runs to its end.
+    t_max, max_steps : int
+        End after this many picks.
+    normalize, fit_intercept, sample_weight, include, exclude, positive
+        The model, as for `omp`.
+    rule, groups, loss, column_norms, n_threads, progress
+        As for `omp`.
 
     Returns
     -------
     Path
     """
-    return _solve("omp_path", X, y, options, OmpPathOptions)
+    return _solve(OMP, core.omp_path, locals())
 
 
-@documents(PathOptions)
-def iss_path(X: MatrixLike, y: Any, **options: Unpack[PathOptions]) -> Path:
+def iss_path(
+    X: MatrixLike,
+    y: VectorLike,
+    *,
+    n_nonzero_coefs: Count | None = None,
+    max_residual_norm: Real | None = None,
+    noise_std: Real | None = None,
+    t_max: Real | None = None,
+    max_steps: Count | None = None,
+    normalize: bool | None = None,
+    fit_intercept: bool | None = None,
+    sample_weight: VectorLike | None = None,
+    include: Columns | None = None,
+    exclude: Columns | None = None,
+    positive: bool = False,
+    column_norms: Real | VectorLike | None = None,
+    n_threads: Count | None = None,
+    progress: bool = False,
+) -> Path:
     """The exact inverse scale space path: ``rho' = X'r / n``, rho a subgradient of |coef|_1.
 
     The model is constant between knots, and is least squares on its support, so it is not shrunk.
 
     Parameters
     ----------
-    X : (n, p) array-like, DataFrame, sparse matrix, LinearOperator or Design
+    X : (n, p) array-like, data frame, sparse matrix, LinearOperator or Design
     y : (n,) array-like
-    {options}
+    n_nonzero_coefs : int
+        End at the first point with at least this many non-zeros. Included columns count.
+    max_residual_norm, noise_std : float
+        End once the residual's 2-norm is at most this, or its correlations look like this noise.
+    t_max : float
+        End at this time.
+    max_steps : int
+        End after this many knots.
+    normalize, fit_intercept, sample_weight, include, exclude, positive
+        The model, as for `omp`.
+    column_norms, n_threads, progress
+        As for `omp`.
 
     Returns
     -------
     Path
     """
-    return _solve("iss_path", X, y, options, PathOptions)
+    return _solve(ISS, core.iss_path, locals())
 
 
-@documents(PathOptions)
-def lasso_path(X: MatrixLike, y: Any, **options: Unpack[PathOptions]) -> Path:
+def lasso_path(
+    X: MatrixLike,
+    y: VectorLike,
+    *,
+    n_nonzero_coefs: Count | None = None,
+    max_residual_norm: Real | None = None,
+    noise_std: Real | None = None,
+    t_max: Real | None = None,
+    max_steps: Count | None = None,
+    normalize: bool | None = None,
+    fit_intercept: bool | None = None,
+    sample_weight: VectorLike | None = None,
+    include: Columns | None = None,
+    exclude: Columns | None = None,
+    positive: bool = False,
+    column_norms: Real | VectorLike | None = None,
+    n_threads: Count | None = None,
+    progress: bool = False,
+) -> Path:
     """The exact LASSO path: the minimiser of ``|coef|_1 + t |r|^2 / 2n``, so t = 1 / alpha.
 
     The model is linear in 1 / t between knots. A complete path's last point has ``t = inf``.
 
     Parameters
     ----------
-    X : (n, p) array-like, DataFrame, sparse matrix, LinearOperator or Design
+    X : (n, p) array-like, data frame, sparse matrix, LinearOperator or Design
     y : (n,) array-like
-    {options}
+    n_nonzero_coefs : int
+        End at the first point with at least this many non-zeros. Included columns count.
+    max_residual_norm, noise_std : float
+        End once the residual's 2-norm is at most this, or its correlations look like this noise.
+    t_max : float
+        End at this time.
+    max_steps : int
+        End after this many knots.
+    normalize, fit_intercept, sample_weight, include, exclude, positive
+        The model, as for `omp`.
+    column_norms, n_threads, progress
+        As for `omp`.
 
     Returns
     -------
     Path
     """
-    return _solve("lasso_path", X, y, options, PathOptions)
+    return _solve(LASSO, core.lasso_path, locals())
 
 
-@documents(BregmanOptions)
-def lb_path(X: MatrixLike, y: Any, **options: Unpack[BregmanOptions]) -> Path:
+def lb_path(
+    X: MatrixLike,
+    y: LabelsLike,
+    *,
+    n_nonzero_coefs: Count | None = None,
+    max_residual_norm: Real | None = None,
+    noise_std: Real | None = None,
+    t_max: Real | None = None,
+    max_steps: Count | None = None,
+    kappa: Real | None = None,
+    step: Real | VectorLike | None = None,
+    times: Real | VectorLike | None = None,
+    normalize: bool | None = None,
+    fit_intercept: bool | None = None,
+    sample_weight: VectorLike | None = None,
+    include: Columns | None = None,
+    exclude: Columns | None = None,
+    positive: bool = False,
+    groups: LabelsLike | None = None,
+    loss: LossName = "squared",
+    column_norms: Real | VectorLike | None = None,
+    n_threads: Count | None = None,
+    progress: bool = False,
+) -> Path:
     """The linearized Bregman iteration: ``z += step X'r / n``, then ``coef = kappa shrink(z)``.
 
     It runs until `t_max`, the last of `times`, `max_steps` or the last of several steps; with none
@@ -106,19 +198,57 @@ def lb_path(X: MatrixLike, y: Any, **options: Unpack[BregmanOptions]) -> Path:
 
     Parameters
     ----------
-    X : (n, p) array-like, DataFrame, sparse matrix, LinearOperator or Design
+    X : (n, p) array-like, data frame, sparse matrix, LinearOperator or Design
     y : (n,) array-like
-    {options}
+    n_nonzero_coefs : int
+        End at the first point with at least this many non-zeros. Included columns count.
+    max_residual_norm, noise_std : float
+        End once the residual's 2-norm is at most this, or its correlations look like this noise.
+    t_max : float
+        End at this time.
+    max_steps : int
+        End after this many iterations.
+    kappa : float
+        Damping, in the scaled problem's units of a coefficient. By default ten times the
+        coefficient of the best single column.
+    step : float, or one for each iteration
+        By default half the largest step that is always stable.
+    times : array-like
+        Times to record besides each change of support; the path ends at the last. By default 100,
+        evenly spaced in log t.
+    normalize, fit_intercept, sample_weight, include, exclude, positive
+        The model, as for `omp`.
+    groups, loss, column_norms, n_threads, progress
+        As for `omp`.
 
     Returns
     -------
     Path
     """
-    return _solve("lb_path", X, y, options, BregmanOptions)
+    return _solve_damped(LB, core.lb_path, locals())
 
 
-@documents(FlowOptions)
-def linearized_iss_path(X: MatrixLike, y: Any, **options: Unpack[FlowOptions]) -> Path:
+def linearized_iss_path(
+    X: MatrixLike,
+    y: VectorLike,
+    *,
+    n_nonzero_coefs: Count | None = None,
+    max_residual_norm: Real | None = None,
+    noise_std: Real | None = None,
+    t_max: Real | None = None,
+    max_steps: Count | None = None,
+    kappa: Real | None = None,
+    times: Real | VectorLike | None = None,
+    normalize: bool | None = None,
+    fit_intercept: bool | None = None,
+    sample_weight: VectorLike | None = None,
+    include: Columns | None = None,
+    exclude: Columns | None = None,
+    positive: bool = False,
+    column_norms: Real | VectorLike | None = None,
+    n_threads: Count | None = None,
+    progress: bool = False,
+) -> Path:
     """The flow that `lb_path` tends to as its step shrinks, in closed form between events.
 
     It runs until `t_max` or the last of `times`; with neither, to 100 times the first entry time.
@@ -126,12 +256,61 @@ def linearized_iss_path(X: MatrixLike, y: Any, **options: Unpack[FlowOptions]) -
 
     Parameters
     ----------
-    X : (n, p) array-like, DataFrame, sparse matrix, LinearOperator or Design
+    X : (n, p) array-like, data frame, sparse matrix, LinearOperator or Design
     y : (n,) array-like
-    {options}
+    n_nonzero_coefs : int
+        End at the first point with at least this many non-zeros. Included columns count.
+    max_residual_norm, noise_std : float
+        End once the residual's 2-norm is at most this, or its correlations look like this noise.
+    t_max : float
+        End at this time.
+    max_steps : int
+        End after this many changes of support.
+    kappa : float
+        Damping, in the scaled problem's units of a coefficient. By default ten times the
+        coefficient of the best single column.
+    times : array-like
+        Times to record besides each change of support; the path ends at the last. By default 100,
+        evenly spaced in log t.
+    normalize, fit_intercept, sample_weight, include, exclude, positive
+        The model, as for `omp`.
+    column_norms, n_threads, progress
+        As for `omp`.
 
     Returns
     -------
     Path
     """
-    return _solve("linearized_iss_path", X, y, options, FlowOptions)
+    return _solve_damped(FLOW, core.linearized_iss_path, locals())
+
+
+def _call(solver: Solver, arguments: Arguments) -> Call:
+    call = Call(solver, arguments)
+    if call.y.size != len(call.y):
+        raise ValueError(f"{solver.function} takes one signal, and y has shape {call.y.shape}")
+    return call
+
+
+def _solve(solver: Solver, function: _CoreSolver["core.Path"], arguments: Arguments) -> Path:
+    def run(call: Call, options: "core.Options") -> Path:
+        return path_from_core(function(call.X, call.y, options), call.problem, call.precision)
+
+    call = _call(solver, arguments)
+    return call.solve(run, call.problem.max_steps)
+
+
+def _solve_damped(
+    solver: Solver, function: _CoreSolver["core.BregmanPath"], arguments: Arguments
+) -> Path:
+    def run(call: Call, options: "core.Options") -> Path:
+        found = function(call.X, call.y, options)
+        step = (found.step or None) if call.problem.step is None else call.problem.step
+        problem = call.problem._replace(kappa=found.kappa, step=step, t_max=found.t_max)
+        replay = Replay.from_core(found.replay) if loss_of(problem).is_least_squares else None
+        return path_from_core(found.path, problem, call.precision, found.means, replay)
+
+    call = _call(solver, arguments)
+    if np.size(step := call.options.get("step", 0)) == 1 == np.ndim(step):
+        # To the core, one step is the step of every iteration.
+        call.options["max_steps"] = min(1, call.options.get("max_steps", 1))
+    return call.solve(run, call.problem.max_steps)

@@ -1,9 +1,9 @@
 """The small records that every result carries."""
 
 import enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sparsepath._typing import Array
+from sparsepath._typing import Array, FloatArray, IndexArray, LossName, RuleName
 
 
 class StopReason(str, enum.Enum):
@@ -36,10 +36,14 @@ REASONS = tuple(StopReason)
 
 
 class Work(NamedTuple):
-    """How often a solve read all of X, and all of its 16-bit sketch."""
+    """How often a solve read all of X and all of its 16-bit sketch, and the shortcuts it took."""
 
     passes: float = 0.0
     sketch_passes: float = 0.0
+    route: str = ""  # "direct", or names joined by "+"; empty if unknown
+
+    def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, object]]:
+        return (), self._asdict()
 
 
 class Problem(NamedTuple):
@@ -49,7 +53,7 @@ class Problem(NamedTuple):
     `classes` the sorted labels of y.
     """
 
-    # Pickles hold these by position: add fields at the end only, with a default.
+    # Format 1 pickles hold the fields up to `classes` by position. A new one needs a default.
     solver: str
     n_samples: int
     n_features: int
@@ -57,24 +61,32 @@ class Problem(NamedTuple):
     feature_names: tuple[str, ...] | None = None
     normalize: bool = True
     fit_intercept: bool = False
-    sample_weight: Array | None = None
-    n_nonzero_coefs: Any = None
-    max_residual_norm: Any = None
-    noise_std: Any = None
+    sample_weight: FloatArray | None = None
+    n_nonzero_coefs: int | IndexArray | None = None
+    max_residual_norm: float | FloatArray | None = None
+    noise_std: float | FloatArray | None = None
     t_max: float | None = None
     max_steps: int | None = None
-    rule: str = "omp"
+    rule: RuleName = "omp"
     kappa: float | None = None
-    step: Any = None
-    times: Array | None = None
-    include: Array | None = None
-    exclude: Array | None = None
+    step: float | FloatArray | None = None
+    times: FloatArray | None = None
+    include: IndexArray | None = None
+    exclude: IndexArray | None = None
     positive: bool = False
-    groups: Array | None = None
+    groups: IndexArray | None = None
     joint: bool = False
     masked: bool = False
-    loss: str = "squared"
+    loss: LossName = "squared"
     classes: Array | None = None
+
+    @property
+    def row_weights(self) -> FloatArray | None:
+        """Each row's weight in the loss, or None if all are 1. They sum to `effective_samples`."""
+        return self.sample_weight
+
+    def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, object]]:
+        return (), self._asdict()
 
     def __repr__(self) -> str:
         options = [

@@ -1,14 +1,15 @@
 """A Bregman path between its recorded points, from the Gram block of its ever active columns."""
 
+import dataclasses
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparsepath._core import core
 from sparsepath._problem import Problem
-from sparsepath._stored import Stored
+from sparsepath._solvers import Interpolation, solver_of
+from sparsepath._stored import Fields, Stored
 from sparsepath._typing import Array
 
 
@@ -18,7 +19,7 @@ class Advance(NamedTuple):
     columns: Array
     coef: Array  # the change of these columns' coefficients
     integral: Array  # of that change, over the time between
-    intercept: float
+    intercept: complex
     explained: float  # the fall of the squared residual norm, over response_unit**2
 
 
@@ -30,7 +31,7 @@ def iterate_at(step: Any, time: float) -> int:
     return int(np.searchsorted(np.cumsum(step), time, side="right"))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Replay(Stored):
     """The core's BregmanReplay, which documents the fields."""
 
@@ -45,6 +46,13 @@ class Replay(Stored):
     time_unit: float
     response_unit: float
 
+    @classmethod
+    def from_core(cls, found: "core.Replay") -> "Replay":
+        """Return the core's record as one that can be stored."""
+        fields: Fields = {each.name: getattr(found, each.name) for each in dataclasses.fields(cls)}
+        fields["states"] = found.states.data, found.states.indices, found.states.indptr
+        return cls(**fields)
+
     def advance(self, problem: Problem, point: int, start: float, time: float) -> Advance:
         """Continue from the recorded `point`, which is at `start`, to `time`."""
         values, all_slots, starts = self.states
@@ -53,7 +61,7 @@ class Replay(Stored):
         gram, targets = self.gram[np.ix_(slots, slots)], self.targets[slots]
         blocks = steps = None
         count, covered = 0, time - start
-        if problem.solver == "lb":
+        if solver_of(problem).interpolation is Interpolation.ITERATION:
             first, last = iterate_at(problem.step, start), iterate_at(problem.step, time)
             count = last - first
             uniform = np.ndim(problem.step) == 0
@@ -72,8 +80,8 @@ class Replay(Stored):
         units, effects = self.coefficient_units[slots], self.side_effects[:, slots]
         return Advance(
             np.concatenate([self.columns[slots], self.included]),
-            np.concatenate([units * change, effects[:-1] @ change]),
-            np.concatenate([units * integral, effects[:-1] @ integral]),
-            float(effects[-1] @ change),
+            np.concatenate([units * change, effects[:-1].real @ change]),
+            np.concatenate([units * integral, effects[:-1].real @ integral]),
+            (effects[-1] @ change).item(),
             float(change @ (2 * targets - gram @ (after + before))),
         )

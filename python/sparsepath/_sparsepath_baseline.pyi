@@ -1,31 +1,157 @@
 # The extension module. Every instruction set's build has this interface.
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple, TypedDict, type_check_only
 
-from sparsepath._typing import Array
-
-_Options: TypeAlias = dict[str, Any]
-_Result: TypeAlias = tuple[Any, ...]
+from sparsepath._typing import Array, BoolArray, FloatArray, IndexArray
 
 class NonFiniteInput(ValueError): ...
 
+class Loss:
+    __members__: ClassVar[dict[str, Loss]]
+
+class Rule:
+    __members__: ClassVar[dict[str, Rule]]
+
+@type_check_only
+class Options(TypedDict, total=False):
+    n_nonzero_coefs: int | IndexArray
+    max_residual_norm: float | FloatArray
+    noise_std: float | FloatArray
+    t_max: float
+    max_steps: int
+    normalize: bool
+    fit_intercept: bool
+    sample_weight: FloatArray | None
+    reused: bool
+    include: IndexArray
+    exclude: IndexArray
+    groups: IndexArray
+    positive: bool
+    loss: Loss
+    rule: Rule
+    joint: bool
+    kappa: float
+    step: float | FloatArray
+    times: FloatArray
+    n_threads: int
+    progress: Callable[[int], object]
+
+@type_check_only
+class Work(NamedTuple):
+    passes: float
+    sketch_passes: float
+    route: str
+
+@type_check_only
+class Columns(NamedTuple):
+    shape: tuple[int, int]
+    data: Array
+    indices: Array
+    indptr: Array
+
+@type_check_only
+class Fit(NamedTuple):
+    coef: FloatArray
+    intercept: float | FloatArray
+    support: IndexArray
+    selected: IndexArray
+    residual_norm: float
+    stop_reason: int
+    work: Work
+
+@type_check_only
+class Codes(NamedTuple):
+    coef: Columns
+    intercept: FloatArray
+    residual_norm: FloatArray
+    stop_reason: Array
+    picks: Array
+    pick_starts: IndexArray
+    work: Work
+
+@type_check_only
+class Path(NamedTuple):
+    t: FloatArray
+    coef: Columns
+    intercept: FloatArray
+    residual_norm: FloatArray
+    stop_reason: int
+    event_times: FloatArray
+    event_columns: IndexArray
+    event_entered: BoolArray
+    complete: bool
+    selected: IndexArray
+    pick_counts: IndexArray
+    work: Work
+
+@type_check_only
+class Replay(NamedTuple):
+    columns: IndexArray
+    included: IndexArray
+    gram: FloatArray
+    targets: FloatArray
+    coefficient_units: FloatArray
+    side_effects: FloatArray
+    states: Columns
+    kappa: float
+    time_unit: float
+    response_unit: float
+
+@type_check_only
+class BregmanPath(NamedTuple):
+    path: Path
+    means: Columns
+    replay: Replay
+    kappa: float
+    step: float
+    t_max: float
+
+@type_check_only
+class Replayed(NamedTuple):
+    x: FloatArray
+    integral: FloatArray
+
+class Cancellation:
+    def watch(self) -> None: ...
+    def cancel(self) -> None: ...
+    @staticmethod
+    def check() -> None: ...
+
 class Design:
-    def __init__(self, source: Any, may_copy: bool, reused: bool, options: _Options, /) -> None: ...
-    def means(self) -> Array: ...
-    def norms(self) -> Array: ...
-    def unit_columns(self, indices: Array, /) -> Array: ...
-    def correlate(self, vectors: Array, /) -> Array: ...
+    @staticmethod
+    def dense(X: Array, may_copy: bool, options: Options) -> Design: ...
+    @staticmethod
+    def sparse(
+        rows: int, indptr: Array, indices: Array, data: Array, epsilon: float, options: Options
+    ) -> Design: ...
+    @staticmethod
+    def implicit(
+        rows: int,
+        parts: int,
+        epsilon: float,
+        means: FloatArray,
+        norms: FloatArray,
+        multiply: Callable[[FloatArray], FloatArray],
+        correlate: Callable[[FloatArray], FloatArray],
+        options: Options,
+    ) -> Design: ...
+    def means(self) -> FloatArray: ...
+    def norms(self) -> FloatArray: ...
+    def unit_columns(self, indices: IndexArray, /) -> FloatArray: ...
+    def correlate(self, vectors: Array, /) -> FloatArray: ...
 
 def default_threads() -> int: ...
-def omp(X: Design | Array, y: Array, options: _Options, /) -> _Result: ...
-def joint(X: Design | Array, Y: Array, options: _Options, /) -> _Result: ...
-def path(solver: str, X: Design | Array, y: Array, options: _Options, /) -> _Result: ...
-def batch_double(
-    X: Design | Array, Y: Array, mask: Array | None, options: _Options, /
-) -> _Result: ...
-def batch_single(
-    X: Design | Array, Y: Array, mask: Array | None, options: _Options, /
-) -> _Result: ...
-def gram(G: Array, Xy: Array, squared_norms: Array | None, options: _Options, /) -> _Result: ...
+def force_route(names: str | None, /) -> None: ...
+def omp(X: Design | Array, y: Array, options: Options, /) -> Fit: ...
+def omp_batch(
+    X: Design | Array, Y: Array, mask: Array | None, single_precision: bool, options: Options, /
+) -> Codes: ...
+def omp_gram(G: Array, Xy: Array, squared_norms: Array | None, options: Options, /) -> Codes: ...
+def omp_path(X: Design | Array, y: Array, options: Options, /) -> Path: ...
+def iss_path(X: Design | Array, y: Array, options: Options, /) -> Path: ...
+def lasso_path(X: Design | Array, y: Array, options: Options, /) -> Path: ...
+def lb_path(X: Design | Array, y: Array, options: Options, /) -> BregmanPath: ...
+def linearized_iss_path(X: Design | Array, y: Array, options: Options, /) -> BregmanPath: ...
 def replay(
     gram: Array,
     targets: Array,
@@ -35,5 +161,4 @@ def replay(
     steps: Array | None,
     count: int,
     time: float,
-    /,
-) -> tuple[Array, Array]: ...
+) -> Replayed: ...

@@ -1,40 +1,64 @@
-"""The format version that every stored record carries."""
+"""The pickle format, and the migrations from older ones.
 
-from typing import Any, TypeVar
+A pickle names only public classes, holds their fields by name, and has plain arrays in place of
+SciPy's sparse types. So it survives a change in the private modules of either library.
+"""
 
-FORMAT_VERSION = 1
+import dataclasses
+import sys
+from typing import Any, TypeAlias
 
-_Record = TypeVar("_Record")
+import scipy.sparse
+
+FORMAT_VERSION = 2
+
+Fields: TypeAlias = dict[str, Any]
+
+_SPARSE_TYPES = {"csc": scipy.sparse.csc_array, "csr": scipy.sparse.csr_array}
 
 
-def versioned(fields: dict[str, Any]) -> dict[str, Any]:
-    """Wrap an object's fields for pickling."""
-    return {"format": FORMAT_VERSION, "fields": fields}
+def publish(package: str) -> None:
+    """Have pickles call the classes that a package exports by their names in that package."""
+    module = sys.modules[package]
+    for name in module.__all__:
+        if isinstance(exported := getattr(module, name), type):
+            exported.__module__ = package
 
 
-def stored_fields(state: dict[str, Any]) -> dict[str, Any]:
-    """Unwrap what `versioned` wrote. Migrations from older formats belong here."""
+def versioned(fields: Fields) -> Fields:
+    """Return the state to pickle for an object with these fields."""
+    plain, sparse = {}, {}
+    for name, value in fields.items():
+        if hasattr(value, "indptr"):
+            sparse[name] = {
+                "layout": getattr(value, "format", "csc"),
+                **{part: getattr(value, part) for part in ("shape", "data", "indices", "indptr")},
+            }
+        else:
+            plain[name] = value
+    return {"format": FORMAT_VERSION, "fields": plain, "sparse": sparse}
+
+
+def stored_fields(state: Fields) -> Fields:
+    """Return today's fields for what `versioned` wrote, in this release or an earlier one."""
     if state["format"] > FORMAT_VERSION:
         raise ValueError(
             f"this object was stored in format {state['format']}, and this sparsepath reads "
             f"formats up to {FORMAT_VERSION}: upgrade sparsepath"
         )
-    fields: dict[str, Any] = state["fields"]
+    fields = dict(state["fields"])
+    for name, parts in state.get("sparse", {}).items():
+        arrays = parts["data"], parts["indices"], parts["indptr"]
+        fields[name] = _SPARSE_TYPES[parts["layout"]](arrays, shape=parts["shape"])
     return fields
 
 
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Stored:
-    """Base of the records that users may pickle."""
+    """Base of the records that users may pickle. A field that is added needs a default."""
 
-    @classmethod
-    def _of(cls: type[_Record], **fields: Any) -> _Record:
-        """Make a record from all its fields, in a third of the time of a frozen __init__."""
-        record = object.__new__(cls)
-        object.__setattr__(record, "__dict__", fields)
-        return record
+    def __getstate__(self) -> Fields:
+        return versioned({each.name: getattr(self, each.name) for each in dataclasses.fields(self)})
 
-    def __getstate__(self) -> dict[str, Any]:
-        return versioned(self.__dict__)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(stored_fields(state))
+    def __setstate__(self, state: Fields) -> None:
+        type(self).__init__(self, **stored_fields(state))

@@ -1,13 +1,16 @@
 """How many threads a call uses, and solves that run side by side."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+import queue
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
+import numpy as np
 import threadpoolctl
 
 from sparsepath._arrays import as_count
 from sparsepath._core import core
+from sparsepath._typing import Count
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -16,10 +19,10 @@ _Result = TypeVar("_Result")
 _SERIAL_ENTRIES = 20_000
 
 
-def usable_threads(n_threads: int | None) -> int:
-    """Return `n_threads`, or by default what affinity, OMP_NUM_THREADS and threadpoolctl allow."""
-    if n_threads is None:
-        return int(core.default_threads())
+def usable_threads(n_threads: Count | None) -> int:
+    """Return `n_threads`, or for None and -1 all that the system and threadpoolctl allow."""
+    if n_threads is None or (isinstance(n_threads, int | np.integer) and n_threads == -1):
+        return core.default_threads()
     return as_count(n_threads, "n_threads", minimum=1)
 
 
@@ -28,23 +31,53 @@ def run_jobs(
     jobs: Sequence[_Job],
     shape: tuple[int, int],
     *,
-    n_threads: int | None,
+    n_threads: Count | None,
     progress: bool = False,
 ) -> list[_Result]:
-    """Return ``[work(job, threads) for job in jobs]``, for solves on an X of this shape."""
-    threads = usable_threads(n_threads)
-    is_small = shape[0] * shape[1] < _SERIAL_ENTRIES
-    workers = 1 if is_small else max(min(threads, len(jobs)), 1)
-    pool = ThreadPoolExecutor(workers)
-    try:
-        results = (pool.map if workers > 1 else map)(work, jobs, [threads // workers] * len(jobs))
-        if not progress:
-            return list(results)
-        from tqdm.auto import tqdm  # slow to import
+    """Return ``[work(job, threads) for job in jobs]``, for solves on an X of this shape.
 
-        return list(tqdm(results, total=len(jobs)))
+    An error in any job, or Ctrl-C, cancels the other solves. No thread outlives the call.
+    """
+    threads = usable_threads(n_threads)
+    n_workers = 1 if shape[0] * shape[1] < _SERIAL_ENTRIES else min(threads, len(jobs))
+    if n_workers <= 1:
+        return [work(job, threads) for job in _counted(jobs, progress)]
+
+    pending, results = enumerate(list(jobs)), {}
+    outcomes: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
+    cancellation = core.Cancellation()
+
+    def serve() -> None:
+        cancellation.watch()
+        try:
+            for index, job in pending:
+                cancellation.check()
+                results[index] = work(job, threads // n_workers)
+                outcomes.put(None)
+        except BaseException as error:
+            outcomes.put(error)
+
+    # The interpreter waits at exit for an executor's threads, even if a daemon started them.
+    workers = [threading.Thread(target=serve) for _ in range(n_workers)]
+    try:
+        for worker in workers:
+            worker.start()
+        for _ in _counted(jobs, progress):
+            if (error := outcomes.get()) is not None:
+                raise error
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        cancellation.cancel()
+        for worker in filter(threading.Thread.is_alive, workers):
+            worker.join()
+    return [results[index] for index in range(len(jobs))]
+
+
+def _counted(jobs: Sequence[_Job], progress: bool) -> Iterable[_Job]:
+    if not progress:
+        return jobs
+    from tqdm.auto import tqdm  # slow to import
+
+    return tqdm(jobs)
 
 
 class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
@@ -52,8 +85,8 @@ class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
     filename_prefixes = ("_sparsepath_",)
     check_symbols = ("sparsepath_get_num_threads",)
 
-    def get_num_threads(self) -> Any:
-        return self.dynlib.sparsepath_get_num_threads()
+    def get_num_threads(self) -> int:
+        return int(self.dynlib.sparsepath_get_num_threads())
 
     def set_num_threads(self, num_threads: int) -> None:
         self.dynlib.sparsepath_set_num_threads(num_threads)

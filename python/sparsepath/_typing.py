@@ -4,7 +4,7 @@ NumPy's ``ArrayLike`` admits any string, so it would let ``omp("hello", y)`` thr
 """
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any, ForwardRef, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, ForwardRef, Literal, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,15 @@ class SupportsArray(Protocol):
     """An array, or a data frame or series of any library."""
 
     def __array__(self) -> Array: ...
+
+
+class _Series(SupportsArray, Protocol):
+    def to_frame(self) -> object: ...
+
+
+class _Frame(SupportsArray, Protocol):
+    @property
+    def columns(self) -> Collection[object]: ...
 
 
 class LinearOperator(Protocol):
@@ -53,6 +62,11 @@ MatrixLike: TypeAlias = RawMatrix | Design
 """Whatever can stand for X."""
 Columns: TypeAlias = Count | str | SupportsArray | Collection[Count | str | np.bool_]
 """Indices, names or a boolean mask."""
+
+OneSignal: TypeAlias = np.ndarray[tuple[int], Any] | _Series | Sequence[Label]
+ManySignals: TypeAlias = np.ndarray[tuple[int, int], Any] | _Frame | Sequence[VectorLike]
+UnknownShape: TypeAlias = np.ndarray[tuple[NoReturn], Any]
+"""Matches only an array whose shape the type checker does not know, as in NumPy's own stubs."""
 
 LossName: TypeAlias = Literal["squared", "logistic", "multinomial"]
 RuleName: TypeAlias = Literal["omp", "ols"]

@@ -8,24 +8,29 @@ namespace sparsepath {
 
 struct LossKind {
   Loss loss;
+  const char* name;  // in Python
   Response (*read)(const Design& design, const ConstBlock& y);
   std::unique_ptr<SmoothLoss> (*make)(const Design& design, const MatrixXd& response);
 
   template <class Class>
-  static LossKind of(Loss loss) {
+  static LossKind of(Loss loss, const char* name) {
     const auto make = [](const Design& design, const MatrixXd& response) {
       return std::unique_ptr<SmoothLoss>(std::make_unique<Class>(design, response));
     };
-    return {loss, Class::read, make};
+    return {loss, name, Class::read, make};
   }
 };
 
 // Squared error has no row: it is solved by least squares, never by evaluating it.
+inline std::vector<LossKind> loss_kinds() {
+  return {
+      LossKind::of<LogisticLoss>(Loss::kLogistic, "logistic"),
+      LossKind::of<MultinomialLoss>(Loss::kMultinomial, "multinomial"),
+  };
+}
+
 inline LossKind kind_of(Loss loss) {
-  for (const LossKind& kind : {
-           LossKind::of<LogisticLoss>(Loss::kLogistic),
-           LossKind::of<MultinomialLoss>(Loss::kMultinomial),
-       }) {
+  for (const LossKind& kind : loss_kinds()) {
     if (kind.loss == loss) return kind;
   }
   throw std::invalid_argument("unknown loss");
