@@ -1,16 +1,20 @@
 """Classifiers: logistic and multinomial OMP and linearized Bregman."""
 
 import numbers
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import scipy.special
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
 
 from sparsepath import Design, lb_path, omp_path
-from sparsepath._typing import Array, MatrixLike
-from sparsepath.estimators._base import PathModel, with_shared_docs
+from sparsepath._arrays import as_labels
+from sparsepath._typing import Array, Count, LabelsLike, Real, VectorLike
+from sparsepath.estimators._base import PathModel
+from sparsepath.estimators._inputs import Features
 from sparsepath.selection._resampling import rows_by_class
 
 Self = TypeVar("Self", bound="PathClassifier")
@@ -19,7 +23,9 @@ Self = TypeVar("Self", bound="PathClassifier")
 class PathClassifier(ClassifierMixin, PathModel):  # type: ignore[misc]
     """Logistic loss for two classes, and multinomial loss for more."""
 
-    def fit(self: Self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> Self:
+    def fit(
+        self: Self, X: Features, y: LabelsLike, sample_weight: VectorLike | None = None
+    ) -> Self:
         """Choose and fit the model.
 
         Parameters
@@ -30,14 +36,15 @@ class PathClassifier(ClassifierMixin, PathModel):  # type: ignore[misc]
         sample_weight : array-like of shape (n_samples,), optional
             Whole numbers are counts; any others are relative. Weight 0 drops a row.
         """
-        X, y = self._read(X, y)
+        design, y = self._read(X, y, sample_weight)
+        labels, _, kinds = as_labels(column_or_1d(y, warn=True), "y")
         check_classification_targets(y)
-        design = self._design(X, sample_weight)
-        classes = np.unique(y if design.sample_weight is None else y[design.sample_weight > 0])
+        weighty = np.flatnonzero(np.bincount(kinds, design.sample_weight))
+        classes = labels[weighty]
         if len(classes) < 2:
             raise ValueError(f"y needs two or more classes; got one class, {classes.tolist()[0]!r}")
         # Rows of weight 0 may hold any other label: which code they get is immaterial.
-        codes = np.asarray(np.searchsorted(classes, y)) % len(classes)
+        codes = np.asarray(np.searchsorted(weighty, kinds)) % len(classes)
         loss = "logistic" if len(classes) == 2 else "multinomial"
         options = self._options() | {"loss": loss, "n_threads": self.n_threads}
         fit = self._choose(design, codes, options)
@@ -47,30 +54,30 @@ class PathClassifier(ClassifierMixin, PathModel):  # type: ignore[misc]
         self.intercept_ = np.full(len(self.coef_), fit.intercept, dtype=self.coef_.dtype)
         return self
 
-    def decision_function(self, X: MatrixLike) -> Array:
+    def decision_function(self, X: Features) -> Array:
         """Scores of shape (n_samples, n_classes); for two classes, the second's log odds."""
         scores = self._linear_scores(X)
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: MatrixLike) -> Array:
+    def predict(self, X: Features) -> Array:
         """The most probable label of each row, with shape (n_samples,)."""
         best = self._class_scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    def predict_proba(self, X: MatrixLike) -> Array:
+    def predict_proba(self, X: Features) -> Array:
         """Probabilities of shape (n_samples, n_classes), in the order of `classes_`."""
         return np.asarray(scipy.special.softmax(self._class_scores(X), axis=1))
 
-    def predict_log_proba(self, X: MatrixLike) -> Array:
+    def predict_log_proba(self, X: Features) -> Array:
         """The logarithm of `predict_proba`, finite where that underflows."""
         return np.asarray(scipy.special.log_softmax(self._class_scores(X), axis=1))
 
-    def _class_scores(self, X: MatrixLike) -> Array:
+    def _class_scores(self, X: Features) -> Array:
         scores = self._linear_scores(X)
         return np.hstack([np.zeros_like(scores), scores]) if len(self.classes_) == 2 else scores
 
 
-@with_shared_docs
+@dataclass(kw_only=True, eq=False, repr=False)
 class OMPClassifier(PathClassifier):
     """Logistic or multinomial regression on greedily chosen columns.
 
@@ -80,34 +87,17 @@ class OMPClassifier(PathClassifier):
         A stopping rule, as in `omp`. The path also ends once the classes are separated.
     groups : array-like of shape (n_features,), optional
         One label per column; a group enters whole.
-    {shared}
+    criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
+        As in `OMPRegressor`, which also lists the fitted attributes.
     """
 
     _solver = omp_path
-    _solver_parameters = ("n_nonzero_coefs", "groups")
 
-    def __init__(
-        self,
-        *,
-        n_nonzero_coefs: int | None = None,
-        groups: Any = None,
-        criterion: str | None = None,
-        prune: bool = True,
-        cv: Any = 5,
-        fit_intercept: bool = True,
-        normalize: bool = True,
-        include: Any = None,
-        exclude: Any = None,
-        n_threads: int | None = None,
-    ) -> None:
-        self.n_nonzero_coefs = n_nonzero_coefs
-        self.groups = groups
-        super().__init__(
-            criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
-        )
+    n_nonzero_coefs: Count | None = None
+    groups: LabelsLike | None = None
 
 
-@with_shared_docs
+@dataclass(kw_only=True, eq=False, repr=False)
 class LBClassifier(PathClassifier):
     """Logistic or multinomial regression by linearized Bregman iteration.
 
@@ -121,37 +111,17 @@ class LBClassifier(PathClassifier):
         Stopping rules, as in `lb_path`.
     kappa, step, groups
         As in `lb_path`.
-    {shared}
+    criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
+        As in `OMPRegressor`, which also lists the fitted attributes.
     """
 
     _solver = lb_path
-    _solver_parameters = ("n_nonzero_coefs", "t_max", "kappa", "step", "groups")
 
-    def __init__(
-        self,
-        *,
-        n_nonzero_coefs: int | None = None,
-        t_max: float | None = None,
-        kappa: float | None = None,
-        step: float | None = None,
-        groups: Any = None,
-        criterion: str | None = None,
-        prune: bool = True,
-        cv: Any = 5,
-        fit_intercept: bool = True,
-        normalize: bool = True,
-        include: Any = None,
-        exclude: Any = None,
-        n_threads: int | None = None,
-    ) -> None:
-        self.n_nonzero_coefs = n_nonzero_coefs
-        self.t_max = t_max
-        self.kappa = kappa
-        self.step = step
-        self.groups = groups
-        super().__init__(
-            criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
-        )
+    n_nonzero_coefs: Count | None = None
+    t_max: Real | None = None
+    kappa: Real | None = None
+    step: Real | None = None
+    groups: LabelsLike | None = None
 
     def _default_criterion(self, design: Design, y: Array) -> str:
         rarest = min(len(rows) for rows in rows_by_class(design, y, "multinomial"))

@@ -1,21 +1,24 @@
 """Sparse coding as a transformer."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import cast
 
 import numpy as np
 import scipy.sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sparsepath import Design, omp
-from sparsepath._typing import Array, MatrixLike
-from sparsepath.estimators._base import X_FORMATS
+from sparsepath._typing import Array, Columns, Count, Real, RuleName
+from sparsepath.estimators._inputs import Features, Matrix, read_features, read_matrix
 from sparsepath.selection._growth import has_stopping_rule
 
 _BLOCK_ENTRIES = 1 << 21
 
 
+@dataclass(eq=False, repr=False)
 class OMPCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Code each row as a sparse combination of the atoms of a dictionary, by batch OMP.
 
@@ -45,44 +48,31 @@ class OMPCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         Only if X had column names.
     """
 
-    def __init__(
-        self,
-        dictionary: MatrixLike = None,
-        *,
-        n_nonzero_coefs: int | None = None,
-        max_residual_norm: float | None = None,
-        noise_std: float | None = None,
-        rule: str = "omp",
-        positive: bool = False,
-        normalize: bool = True,
-        include: Any = None,
-        exclude: Any = None,
-        sparse_output: bool = False,
-        n_threads: int | None = None,
-    ) -> None:
-        self.dictionary = dictionary
-        self.n_nonzero_coefs = n_nonzero_coefs
-        self.max_residual_norm = max_residual_norm
-        self.noise_std = noise_std
-        self.rule = rule
-        self.positive = positive
-        self.normalize = normalize
-        self.include = include
-        self.exclude = exclude
-        self.sparse_output = sparse_output
-        self.n_threads = n_threads
+    dictionary: Features | None = None
+    _: KW_ONLY
+    n_nonzero_coefs: Count | None = None
+    max_residual_norm: Real | None = None
+    noise_std: Real | None = None
+    rule: RuleName = "omp"
+    positive: bool = False
+    normalize: bool = True
+    include: Columns | None = None
+    exclude: Columns | None = None
+    sparse_output: bool = False
+    n_threads: Count | None = None
 
-    def fit(self, X: MatrixLike, y: MatrixLike = None) -> "OMPCoder":
+    def fit(self, X: Features, y: object = None) -> "OMPCoder":
         """Prepare the dictionary. X has shape (n_samples, n_features), and y is ignored."""
-        X = validate_data(self, X, **X_FORMATS)
-        self.design_ = self._prepare(X if self.dictionary is None else self.dictionary, X)
+        signals = read_matrix(X, "X")
+        validate_data(self, X, skip_check_array=True)
+        self.design_ = self._prepare(signals)
         return self
 
-    def transform(self, X: MatrixLike) -> Any:
+    def transform(self, X: Features) -> Matrix:
         """The codes, of shape (n_samples, n_atoms). With a given dictionary `fit` is optional."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **X_FORMATS)
-        design = self.design_ if hasattr(self, "design_") else self._prepare(self.dictionary, X)
+        X = read_features(self, X)
+        design = self.design_ if hasattr(self, "design_") else self._prepare(X)
         options = self.get_params(deep=False)
         for name in ("dictionary", "normalize", "sparse_output"):
             del options[name]
@@ -91,28 +81,32 @@ class OMPCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         parts = [omp(design, signals.T, **options).coef.T for signals in _dense_blocks(X)]
         codes = parts[0] if len(parts) == 1 else scipy.sparse.vstack(parts, format="csr")
         codes = codes.astype(X.dtype, copy=False)
-        return codes.copy() if self.sparse_output else codes.toarray()
+        result: Matrix = codes.copy() if self.sparse_output else codes.toarray()
+        return result
 
-    def inverse_transform(self, X: MatrixLike) -> Any:
+    def inverse_transform(self, X: Features) -> Matrix:
         """The signals, of shape (n_samples, n_features), that the codes X stand for."""
         check_is_fitted(self)
-        codes = check_array(X, **X_FORMATS)
-        atoms = self.components_ if hasattr(self, "design_") else _as_atoms(self.dictionary)
+        codes = read_matrix(X, "X")
+        atoms = self.components_ if hasattr(self, "design_") else self._atoms(codes)
         if codes.shape[1] != atoms.shape[0]:
             raise ValueError(f"X has {codes.shape[1]} columns, for {atoms.shape[0]} atoms")
         return codes @ atoms
 
     @property
-    def components_(self) -> Any:
+    def components_(self) -> Matrix:
         """The atoms, one a row."""
-        return self.design_.matrix.T
+        return cast(Matrix, self.design_.matrix.T)
 
     @property
     def _n_features_out(self) -> int:
         return int(self.design_.shape[1])
 
-    def _prepare(self, dictionary: MatrixLike, X: Any) -> Design:
-        atoms = _as_atoms(dictionary)
+    def _atoms(self, X: Matrix) -> Matrix:
+        return X if self.dictionary is None else read_matrix(self.dictionary, "dictionary")
+
+    def _prepare(self, X: Matrix) -> Design:
+        atoms = self._atoms(X)
         if atoms.shape[1] != X.shape[1]:
             raise ValueError(
                 f"dictionary must have one atom a row, as long as the rows of X; dictionary has "
@@ -120,7 +114,7 @@ class OMPCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             )
         return Design(atoms.T, normalize=self.normalize)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.requires_fit = self.dictionary is None
@@ -128,11 +122,7 @@ class OMPCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         return tags
 
 
-def _as_atoms(dictionary: MatrixLike) -> Any:
-    return check_array(dictionary, input_name="dictionary", **X_FORMATS)
-
-
-def _dense_blocks(X: Any) -> Iterator[Array]:
+def _dense_blocks(X: Matrix) -> Iterator[Array]:
     """A dense X whole, and a sparse one a bounded number of rows at a time."""
     if isinstance(X, np.ndarray):
         yield X
