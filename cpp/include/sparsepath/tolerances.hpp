@@ -74,6 +74,31 @@ inline constexpr double kProjected = 1e-9;
 inline constexpr double kConverged = 1e3 * kEpsilon;
 // A group brings its near copies along unasked, and one this near would swamp the fit in rounding.
 inline constexpr double kNearCopy = 1e-10;
+// A squared distance that is kept by subtraction is measured anew once this share of it is left.
+inline constexpr double kCancelledSquare = kSmallestGramPivot * kSmallestGramPivot;
+
+// ---- OMP by Gram arithmetic
+
+// How far it goes in one precision, where X is there to check against.
+struct GramTrust {
+  double smallest_pivot;   // below this, one refinement may not be enough
+  double unrefined_pivot;  // above this, the coefficients need none
+  double residual_share;   // of |r|^2, that the bound on its error may be if r is not formed
+};
+// At the smallest pivots, 10 and 4 digits are left before refinement; at the others, 13 and 6.
+inline constexpr GramTrust kDoubleGram{kSmallestGramPivot, 0.03, 1e-10},
+    kFloatGram{0.03, 0.3, 1e-4};
+// A residual is refined if the bound on its error is more than this share of it.
+inline constexpr double kUnrefinedShare = 1e-3;
+// The rounding of a mean leaves a constant in a centred column, whose square stays in the Gram
+// matrix. Up to this magnification, 1 / sqrt(epsilon), that square is rounding too.
+inline constexpr double kLargestGramMagnification = 0x1p26;
+
+// A Gram matrix that comes from the caller is taken to be good to this many of its epsilons, which
+// is of_sum() for 150 rows. Its |y|^2 may fall short of a correlation by the share below.
+inline constexpr double kGivenGram = 16, kGivenNormSlack = 1e-3;
+// With nothing to refine against, coefficients lose epsilon |L^-1|^2. A third of the digits stay.
+inline double most_gram_amplification(double epsilon) { return 0.5 / std::cbrt(epsilon); }
 
 // ---- Ties
 

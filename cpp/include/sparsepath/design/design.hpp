@@ -73,6 +73,11 @@ class Design {
   tolerance::Independence independence() const {
     return {tolerance::of_data(matrix_.traits().epsilon), tolerance::of_sum(rows())};
   }
+  // The share of the rows in which a residual can still vary, once this many directions are fitted.
+  double spare_share(Index fitted) const {
+    const auto observed = static_cast<double>((weights().array() > 0).count());
+    return std::max(0.0, 1 - static_cast<double>(fitted) / observed);
+  }
   // A bound on the error of correlate(), relative to the vector's norm.
   double correlation_radius() const { return correlation_radius_; }
 

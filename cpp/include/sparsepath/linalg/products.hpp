@@ -32,9 +32,65 @@ void sum_in_tiles(Index terms, Index term_runs, Index output_run, Block out, Scr
   for (Index run = 1; run < runs; ++run) out += partial.block(0, (run - 1) * m, outputs, m);
 }
 
-inline constexpr Index kBundle = 64;
+inline constexpr Index kLargeBundle = 64, kSmallBundle = 8, kFewVectors = 4;
 inline constexpr Index kTaskEntries = Index{1} << 17;
 inline constexpr Index kCachedEntries = Index{1} << 21;
+
+// How lines are combined: in bundles of few enough for the prefetcher to follow, unless arithmetic
+// is the limit. Short neighbouring lines share a page, so lines far apart make better streams.
+struct Bundling {
+  Bundling(Index lines, Index entries, Index m) {
+    const bool cached = lines * entries <= kCachedEntries;
+    size = m > kFewVectors || (cached && entries <= 256) ? kLargeBundle
+           : cached && entries <= 1024                   ? kLargeBundle / 2
+                                                         : kSmallBundle;
+    far_apart = size == kSmallBundle && 24 * m <= entries && entries <= 1024;
+  }
+  Index size;
+  bool far_apart;
+};
+
+// combinations() for one bundle, where line(l, i) starts at entry i. Many vectors read each strip
+// several times, and X's stride may map it to one cache set, so they work on a copy.
+template <bool kSquares, class Lines>
+void combine_bundle(const Lines& line, Index count, Index size, Panel<const double> weights,
+                    Index m, Panel<double> out, Write write) {
+  constexpr Index kLanes = simd::kLanes<double>, kStrip = 4 * kLanes;
+  Index i = 0;
+  for (; m > kFewVectors && i + kStrip <= size; i += kStrip) {
+    alignas(64) double strip[kLargeBundle * kStrip];
+    for (Index l = 0; l < count; ++l) {
+      const auto source = line(l, i);
+      for (Index at = 0; at < kStrip; at += kLanes)
+        simd::store(strip + l * kStrip + at, source.template at<simd::Pack<double>>(at));
+    }
+    combinations<kSquares>(ColumnLines<double>{{strip, kStrip}}, count, kStrip, weights, m,
+                           out.from(i, 0), write);
+  }
+  combinations<kSquares>([&](Index l) { return line(l, i); }, count, size - i, weights, m,
+                         out.from(i, 0), write);
+}
+
+// combinations() for any number of lines, a bundle at a time.
+template <bool kSquares, class Lines>
+void combine_in_bundles(const Lines& line, Index count, Index size, Panel<const double> weights,
+                        Index m, Panel<double> out, Bundling bundling) {
+  const Index bundles = ceil_div(count, bundling.size), spacing = bundling.far_apart ? bundles : 1;
+  for (Index k = 0; k < bundles; ++k) {
+    const Index first = bundling.far_apart ? k : k * bundling.size;
+    const Index lines = std::min(bundling.size, ceil_div(count - first, spacing));
+    Panel<const double> own = weights.from(first, 0);
+    double gathered[kSmallBundle * kFewVectors];
+    if (bundling.far_apart) {
+      for (Index v = 0; v < m; ++v) {
+        for (Index l = 0; l < lines; ++l) gathered[kSmallBundle * v + l] = own(l * spacing, v);
+      }
+      own = {gathered, kSmallBundle};
+    }
+    combine_bundle<kSquares>([&](Index l, Index i) { return line(first + l * spacing, i); }, lines,
+                             size, own, m, out, k == 0 ? Write::kAssign : Write::kAdd);
+  }
+}
 
 }  // namespace detail
 
@@ -44,7 +100,7 @@ void threaded_dots(const Lines& line, const ConstBlock& vectors, Block out, Inde
                    Scratch& scratch, Runtime& runtime) {
   const Index size = vectors.rows(), m = vectors.cols();
   // A stretch of all the vectors has to stay in cache while the lines pass.
-  const Index stretch = m <= 4 ? 8192 : 1024;
+  const Index stretch = m <= detail::kFewVectors ? 8192 : 1024;
   const Index lines_per_task =
       round_up(std::max<Index>(32, detail::kTaskEntries * row_runs / std::max<Index>(size, 1)), 8);
   detail::sum_in_tiles(
@@ -66,47 +122,13 @@ void threaded_combinations(const Lines& line, const ConstBlock& weights, Block o
                            Index entries_per_task, Index line_runs, Scratch& scratch,
                            Runtime& runtime) {
   const Index m = weights.cols();
-  // Few enough lines at once for the prefetcher to follow, unless arithmetic is the limit.
-  const bool cached = weights.rows() * out.rows() <= detail::kCachedEntries;
-  const Index bundle = m > 4 || (cached && out.rows() <= 256) ? detail::kBundle
-                       : cached && out.rows() <= 1024         ? 32
-                                                              : 8;
-  // Short neighbouring lines share a page, so lines far apart make better streams.
-  const bool spread = bundle == 8 && 24 * m <= out.rows() && out.rows() <= 1024;
+  const detail::Bundling bundling(weights.rows(), out.rows(), m);
   detail::sum_in_tiles(
       weights.rows(), line_runs, entries_per_task, out, scratch, runtime,
       [&](Index first, Index size, Index first_line, Index count, Panel<double> to) {
-        const Index bundles = ceil_div(count, bundle), spacing = spread ? bundles : 1;
-        for (Index k = 0; k < bundles; ++k) {
-          const Index offset = spread ? k : k * bundle, start = first_line + offset;
-          const Index lines =
-              std::min(bundle, spread ? ceil_div(count - k, spacing) : count - offset);
-          const Write write = k == 0 ? Write::kAssign : Write::kAdd;
-          Panel<const double> factors = reading(weights).from(start, 0);
-          double gathered[8 * 4];
-          if (spread) {
-            for (Index v = 0; v < m; ++v) {
-              for (Index l = 0; l < lines; ++l) gathered[8 * v + l] = factors(l * spacing, v);
-            }
-            factors = {gathered, 8};
-          }
-          // Many vectors read each strip several times, and X's stride may map it to one cache set.
-          constexpr Index kLanes = simd::kLanes<double>, kStrip = 4 * kLanes;
-          Index i = 0;
-          for (; m > 4 && i + kStrip <= size; i += kStrip) {
-            alignas(64) double strip[detail::kBundle * kStrip];
-            for (Index l = 0; l < lines; ++l) {
-              const auto source = line(start + l, first + i);
-              for (Index at = 0; at < kStrip; at += kLanes) {
-                simd::store(strip + l * kStrip + at, source.template at<simd::Pack<double>>(at));
-              }
-            }
-            combinations<kSquares>(ColumnLines<double>{{strip, kStrip}}, lines, kStrip, factors, m,
-                                   to.from(i, 0), write);
-          }
-          combinations<kSquares>([&](Index l) { return line(start + l * spacing, first + i); },
-                                 lines, size - i, factors, m, to.from(i, 0), write);
-        }
+        detail::combine_in_bundles<kSquares>(
+            [&](Index l, Index i) { return line(first_line + l, first + i); }, count, size,
+            reading(weights).from(first_line, 0), m, to, bundling);
       });
 }
 

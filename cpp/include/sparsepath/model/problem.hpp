@@ -75,21 +75,19 @@ class Problem {
   double data_noise(Index terms, double coef_norm) const {
     return compression_ ? 0 : scale_.noise(model_.response_epsilon, terms, coef_norm);
   }
-  // The share of the rows in which a residual can still vary, once this many columns are fitted.
   double spare_share(Index fitted) const {
-    const auto observed = static_cast<double>((original_.weights().array() > 0).count());
-    return std::max(0.0, 1 - static_cast<double>(fitted + projection_.size()) / observed);
+    return original_.spare_share(fitted + projection_.size());
   }
 
   double time_unit() const {
     return original_.largest_scaled_norm() / original_.samples() * scale_.unit;
   }
   StopRule stop_rule(const Limits& limits) const {
-    require(limits.n_nonzero_coefs.value_or(kNever) >= length(model_.include),
-            "n_nonzero_coefs counts the included columns, so it cannot be below their number");
     require(!limits.noise_std || (squared() && outputs() == 1 && model_.groups.empty()),
             "noise_std needs one signal, squared loss and no groups");
-    return {limits, scale_.unit, cols() / original_.parts()};
+    const StopRule stop(limits, scale_.unit, cols() / original_.parts());
+    stop.require_room_for(model_.include);
+    return stop;
   }
 
   void read(Index column, Eigen::Ref<VectorXd> out) {

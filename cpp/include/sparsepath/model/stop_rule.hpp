@@ -32,6 +32,11 @@ struct StopRule {
       correlation = 2 * *limits.noise_std / response_unit * std::sqrt(std::log(p));
   }
 
+  void require_room_for(const Indices& included) const {
+    require(nonzeros >= length(included),
+            "n_nonzero_coefs counts the included columns, so it cannot be below their number");
+  }
+
   // The rules that need nothing but the point itself.
   std::optional<StopReason> reached(const Progress& point) const {
     if (point.residual_norm <= residual) return StopReason::kMaxResidualNorm;

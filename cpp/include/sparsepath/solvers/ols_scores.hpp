@@ -41,7 +41,7 @@ class OlsScores {
     sweeper_.sweep_exactly(vectors_, products_);
     squares_ -= products_.col(1).cwiseAbs2();
     for (Index j = 0; j < factors.size(); ++j) {
-      if (squares_[j] >= 1e-6 * last_exact_[j] || factors[j] == 0) continue;
+      if (squares_[j] >= tolerance::kCancelledSquare * last_exact_[j] || factors[j] == 0) continue;
       // Cancellation has taken too many digits. Without a correlation the distance does not matter.
       if (std::abs(products_(j, 0)) <= fit_.floor()) continue;
       problem_.runtime().poll();
@@ -49,7 +49,8 @@ class OlsScores {
       if (squares_[j] == 0) factors[j] = 0;
     }
     // Rounding of a short distance must not win a tie.
-    const auto longest = squares_.array().max(1e-100) + 4 * kEpsilon * last_exact_.array();
+    const auto longest = squares_.array().max(std::numeric_limits<double>::min()) +
+                         4 * kEpsilon * last_exact_.array();
     factors = (factors.array() > 0).select(longest.sqrt().inverse(), 0);
     return products_.col(0);
   }

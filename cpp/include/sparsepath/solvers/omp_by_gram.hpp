@@ -1,4 +1,4 @@
-// OMP for one signal by the batch coder's Gram arithmetic. A step then costs one Gram column and
+// OMP for one signal by Gram arithmetic. A step then costs one Gram column and
 // no other work on vectors of length n, which wins where X is small or most columns will be used.
 #pragma once
 
@@ -6,17 +6,17 @@
 
 #include "sparsepath/design/gram.hpp"
 #include "sparsepath/plan/plan.hpp"
-#include "sparsepath/solvers/batch/signal_coder.hpp"
+#include "sparsepath/solvers/gram/column_judge.hpp"
 
 namespace sparsepath::detail {
 
-// Columns of U'U, padded as GramPursuit wants them.
+// Columns of U'U, padded as GramCorrelations wants them.
 class GramColumns {
  public:
   GramColumns(const Design& design, Route route, Runtime& runtime)
       : design_(design),
         runtime_(runtime),
-        stride_(round_up(design.cols(), GramPursuit<double>::kStrip) + 8),
+        stride_(round_up(design.cols(), kGramStrip<double>) + 8),
         whole_(route == Route::kWholeGram),
         entries_(stride_ * (whole_ ? design.cols() : kSpares + 1) + 2 * design.rows()) {
     const Index p = design.cols();
@@ -27,13 +27,13 @@ class GramColumns {
   }
 
   // A sweep for two vectors costs little more than one, so each also serves the runner-up.
-  const double* get(Index j, const GramPursuit<double>& pursuit) {
+  const double* get(Index j, const GramCorrelations<double>& state) {
     if (whole_) return column(j);
     for (Index slot = 0; slot < kSpares; ++slot) {
       if (spares_[slot] == j) return column(slot + 1);
     }
     const Index slot = sweeps_++ % kSpares;
-    const Index next = spares_[slot] = pursuit.runner_up(spares_.data(), kSpares);
+    const Index next = spares_[slot] = state.runner_up(spares_.data(), kSpares);
     Eigen::Map<MatrixXd> vectors(entries_.data(), design_.rows(), next < 0 ? 1 : 2);
     design_.read(0, j, vectors.col(0));
     if (next >= 0) design_.read(0, next, vectors.col(1));
@@ -63,28 +63,28 @@ inline bool omp_by_gram(const Design& design, const ConstBlock& y, const Limits&
   const auto route = Plan(design, runtime).gram_route(limits, model, rule);
   if (!route || y.cols() != 1 || y.rows() != design.rows()) return false;
   const Index n = design.rows(), p = design.cols();
-  Buffer<double> gains;
-  GramPursuit<double>::pad_gains(design.gains(), model, gains);
-  VectorXd standard = y, correlations = VectorXd::Zero(round_up(p, GramPursuit<double>::kStrip));
-  const auto signal =
-      standard_signal(design, nullptr, gains.data(), standard.data(), correlations.data());
+  Buffer<double> factors;
+  pad_score_factors(design.gains(), model, factors);
+  VectorXd standard = y, correlations = VectorXd::Zero(round_up(p, kGramStrip<double>));
+  const Observation seen = Observation::of(design, nullptr, standard.data());
   Design::Workspace space;
   design.correlate(standard, correlations.head(p), space, runtime);
 
-  GramColumns gram(design, *route, runtime);
-  SignalCoder<double> coder(design, model, rule);
-  for (Index column = coder.start(signal, limits); column >= 0;) {
-    if (n * p > 65536) runtime.poll();
-    runtime.set_done(coder.pursuit().size());
-    column = coder.resume(gram.get(column, coder.pursuit()));
-  }
-  runtime.set_done(coder.pursuit().size());
-  fit.work = runtime.work;
-  fit.work.routes.add(*route);
   // Data in single precision does not hold the digits that polishing would add.
   const bool polish =
       std::min(design.matrix().traits().epsilon, model.response_epsilon) <= kEpsilon;
-  return coder.write(fit, polish) && std::isfinite(fit.intercept[0]) &&
+  GramColumns gram(design, *route, runtime);
+  CheckedPursuit<double> pursuit(p, model, rule);
+  Index column =
+      start_checked(pursuit, seen, correlations.data(), factors.data(), limits, runtime, polish);
+  while (column >= 0) {
+    if (n * p > 65536) runtime.poll();
+    column = pursuit.resume(gram.get(column, pursuit.state()));
+    runtime.set_done(pursuit.state().factor().size());
+  }
+  fit.work = runtime.work;
+  fit.work.routes.add(*route);
+  return pursuit.write(fit) && std::isfinite(fit.intercept[0]) &&
          std::all_of(fit.coef.begin(), fit.coef.end(), [](double b) { return std::isnormal(b); });
 }
 

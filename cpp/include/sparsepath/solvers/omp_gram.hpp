@@ -4,7 +4,7 @@
 
 #include "sparsepath/solvers.hpp"
 #include "sparsepath/solvers/batch/codes.hpp"
-#include "sparsepath/solvers/batch/gram_pursuit.hpp"
+#include "sparsepath/solvers/gram/gram_judge.hpp"
 
 namespace sparsepath {
 
@@ -24,128 +24,55 @@ struct GramScaling {
   VectorXd inverse_norms, gains;
 };
 
-// The arithmetic is in double, so ties are narrow; what counts as zero follows the data's
-// precision.
-class GramOnlyCoder {
+// Reads each signal and the Gram columns that it needs, in standard form. One serves one thread.
+class GramReader {
  public:
-  GramOnlyCoder(const GramData& data, const GramScaling& scaling, const Model& model, Rule rule)
+  GramReader(const GramData& data, const GramScaling& scaling, const Model& model, Rule rule)
       : data_(data),
-        scaling_(scaling),
-        model_(model),
-        padded_(round_up(data.features, GramPursuit<double>::kStrip)),
-        correlations_(padded_),
-        column_(padded_),
-        pursuit_(data.features, rule, false, kRounding),
-        raw_(data.features) {
-    GramPursuit<double>::pad_gains(scaling.gains, model, gains_);
-    std::fill_n(correlations_.data(), padded_, 0);
-    std::fill_n(column_.data(), padded_, 0);
+        inverse_norms_(scaling.inverse_norms),
+        padded_(MatrixXd::Zero(round_up(data.features, kGramStrip<double>), 2)),
+        pursuit_(data.features, model, rule) {
+    pad_score_factors(scaling.gains, model, factors_);
   }
 
   const Fit& code(Index signal, const Limits& limits, Runtime& runtime) {
-    require(!limits.max_residual_norm || data_.y_squared_norms != nullptr,
-            "max_residual_norm needs y_squared_norm");
-    data_.correlations(0, signal, raw_);
-    raw_.array() *= scaling_.inverse_norms.array();
-    if (!std::isfinite((raw_ * 0).sum())) throw NonFiniteInput("Xy");
-    // Without |y|, the largest correlation is the only scale there is.
-    const double largest = raw_.cwiseAbs().maxCoeff();
-    const bool known = data_.y_squared_norms != nullptr;
-    const double norm = known ? std::sqrt(data_.y_squared_norms[signal]) : largest;
-    require(largest <= norm * (1 + 1e-3), "y_squared_norm is too small to go with G and Xy");
-    unit_ = norm > 0 ? norm : 1;
-    for (Index j = 0; j < raw_.size(); ++j) correlations_[j] = raw_[j] / unit_;
-    total_ = known ? (norm > 0 ? 1 : 0) : std::numeric_limits<double>::quiet_NaN();
-    pursuit_.start(correlations_.data(), gains_.data(), known ? 1 : 2);
-    fit_.stop_reason = pursue(StopRule(limits, unit_, data_.features), runtime);
-    write();
+    auto gram_column = padded_.col(1).head(data_.features);
+    for (Index j = start(signal, limits); j >= 0; j = pursuit_.resume(gram_column.data())) {
+      if (pursuit_.state().factor().size() % 32 == 0) runtime.poll();
+      data_.gram(0, j, gram_column);
+      gram_column = gram_column.cwiseProduct(inverse_norms_) * inverse_norms_[j];
+    }
+    pursuit_.write(fit_);
     return fit_;
   }
 
  private:
-  // The length of the sums behind G is unknown; this is tolerance::of_sum() for about 150 rows.
-  static constexpr double kRounding = 16 * kEpsilon;
-
-  double coarseness() const { return data_.epsilon / kEpsilon; }
-  double floor() const { return std::max(2.0, coarseness() / 2) * pursuit_.radius(); }
-
-  bool append(Index j) {
-    const double squared_pivot = pursuit_.squared_pivot(j, 1);
-    require(squared_pivot > -0.1, "G is not a Gram matrix: it is not positive semidefinite");
-    if (squared_pivot < 1e-2 &&
-        squared_pivot <= coarseness() * kRounding * (1 + pursuit_.squared_expansion()))
-      return false;
-    pursuit_.append(j, squared_pivot);
-    pending_ = j;
-    return true;
-  }
-
-  auto pick() {
-    if (pending_ < 0) return pursuit_.pick(nullptr);
-    data_.gram(0, pending_, raw_);
-    const double factor = scaling_.inverse_norms[std::exchange(pending_, -1)];
-    for (Index j = 0; j < raw_.size(); ++j)
-      column_[j] = raw_[j] * scaling_.inverse_norms[j] * factor;
-    return pursuit_.pick(column_.data());
-  }
-
-  StopReason pursue(const StopRule& limits, Runtime& runtime) {
-    require(limits.nonzeros >= length(model_.include),
-            "n_nonzero_coefs counts the included columns, so it cannot be below their number");
-    pending_ = -1;
-    for (const Index j : model_.include) {
-      if (pending_ >= 0) pick();
-      if (scaling_.gains[j] > 0) append(j);
-    }
-    const Index picks = limits.nonzeros - length(model_.include) + pursuit_.size();
-    const double target = limits.residual >= 0 ? limits.residual * limits.residual : -1;
-    while (true) {
-      const double squares = total_ - pursuit_.explained();
-      const double doubt = coarseness() * pursuit_.squared_radius();
-      const bool eaten = total_ > 0 && squares <= doubt;
-      if ((eaten ? doubt : squares) <= target) return StopReason::kMaxResidualNorm;
-      if (pursuit_.size() >= picks) return StopReason::kNonzeroCoefs;
-      if (pursuit_.size() % 32 == 31) runtime.poll();
-      const auto best = pick();
-      if (limits.has_noise_rule()) {
-        double largest = 0;
-        for (Index j = 0; j < data_.features; ++j) largest = std::max(largest, pursuit_.score(j));
-        if (largest <= limits.correlation) return StopReason::kNoiseStd;
-      }
-      const bool clear = best.clear && std::abs(pursuit_.correlation(best.column)) > floor();
-      Index j = clear ? best.column : pursuit_.settle_tie(floor());
-      for (; j >= 0 && !append(j); j = pursuit_.settle_tie(floor())) pursuit_.pass_over(j);
-      if (j >= 0) continue;
-      return eaten && target >= 0 ? StopReason::kPrecision
-                                  : limits.natural_end(eaten || total_ == 0);
-    }
-  }
-
-  void write() {
-    const Index k = pursuit_.size();
-    fit_.selected.assign(pursuit_.columns(), pursuit_.columns() + k);
-    fit_.coef.resize(k);
-    pursuit_.solve(fit_.coef.data());
-    fit_.support.clear();
-    for (Index i = 0; i < k; ++i) {
-      if (std::abs(fit_.coef[i]) <= floor() / 2) continue;
-      fit_.coef[length(fit_.support)] =
-          fit_.coef[i] * unit_ * scaling_.inverse_norms[fit_.selected[i]];
-      fit_.support.push_back(fit_.selected[i]);
-    }
-    fit_.intercept.assign(1, 0);
-    const double squares = total_ - pursuit_.explained();
-    fit_.residual_norm = squares < 0 ? 0 : std::sqrt(squares) * unit_;
+  Index start(Index signal, const Limits& limits) {
+    const bool known = data_.y_squared_norms != nullptr;
+    require(known || !limits.max_residual_norm, "max_residual_norm needs y_squared_norm");
+    auto correlations = padded_.col(0).head(data_.features);
+    data_.correlations(0, signal, correlations);
+    correlations.array() *= inverse_norms_.array();
+    if (!std::isfinite((correlations * 0).sum())) throw NonFiniteInput("Xy");
+    // Without |y|, the largest correlation is the only scale there is.
+    const double largest = correlations.cwiseAbs().maxCoeff();
+    const double norm = known ? std::sqrt(data_.y_squared_norms[signal]) : largest;
+    require(largest <= norm * (1 + tolerance::kGivenNormSlack),
+            "y_squared_norm is too small to go with G and Xy");
+    ResponseScale scale;
+    scale.unit = norm > 0 ? norm : 1;
+    scale.norm = known ? norm / scale.unit : std::numeric_limits<double>::quiet_NaN();
+    correlations /= scale.unit;
+    pursuit_.judge.look_at(data_.epsilon, scale.norm);
+    return pursuit_.start({correlations.data(), factors_.data(), inverse_norms_.data(), scale},
+                          limits);
   }
 
   const GramData& data_;
-  const GramScaling& scaling_;
-  const Model& model_;
-  Index padded_, pending_ = -1;
-  Buffer<double> gains_, correlations_, column_;
-  GramPursuit<double> pursuit_;
-  VectorXd raw_;
-  double unit_ = 1, total_ = 0;  // total_ is |y|^2 in that unit, or NaN
+  const VectorXd& inverse_norms_;
+  MatrixXd padded_;  // the correlations, and one Gram column
+  Buffer<double> factors_;
+  GramPursuit<double, GramJudge> pursuit_;
   Fit fit_;
 };
 
@@ -161,11 +88,11 @@ SPARSEPATH_DEFINITION Codes<double> omp_gram(const GramData& data, const BatchLi
   constexpr Index kBlock = 32;
   const detail::GramScaling scaling(data);
   CodeCollector<double> collector(data.signals, kBlock, 1);
-  std::vector<std::unique_ptr<detail::GramOnlyCoder>> coders(runtime.threads());
+  std::vector<std::unique_ptr<detail::GramReader>> coders(runtime.threads());
   const double cost = 100 * static_cast<double>(data.signals * data.features);
   runtime.for_each(collector.blocks(), cost, [&](Index block, int worker) {
     auto& coder = coders[worker];
-    if (!coder) coder = std::make_unique<detail::GramOnlyCoder>(data, scaling, model, rule);
+    if (!coder) coder = std::make_unique<detail::GramReader>(data, scaling, model, rule);
     Runtime serial(runtime, worker);
     for (Index signal = block * kBlock; signal < std::min(data.signals, (block + 1) * kBlock);
          ++signal) {

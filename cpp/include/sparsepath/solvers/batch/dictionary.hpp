@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sparsepath/design/gram.hpp"
-#include "sparsepath/solvers/batch/gram_pursuit.hpp"
+#include "sparsepath/solvers/gram/correlations.hpp"
 
 namespace sparsepath {
 
@@ -11,7 +11,7 @@ namespace sparsepath {
 template <class T>
 class Dictionary {
  public:
-  static constexpr Index kStrip = GramPursuit<T>::kStrip;
+  static constexpr Index kStrip = kGramStrip<T>;
 
   Dictionary(const Design& design, Runtime& runtime)
       : padded_(round_up(design.cols(), kStrip)),

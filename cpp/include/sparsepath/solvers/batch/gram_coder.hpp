@@ -3,7 +3,7 @@
 
 #include "sparsepath/solvers/batch/block_coder.hpp"
 #include "sparsepath/solvers/batch/dictionary.hpp"
-#include "sparsepath/solvers/batch/signal_coder.hpp"
+#include "sparsepath/solvers/gram/column_judge.hpp"
 
 namespace sparsepath {
 
@@ -14,8 +14,8 @@ class GramCoder final : public BlockCoder {
       : batch_(batch),
         dictionary_(batch.design.cached<Dictionary<T>>(runtime)),
         gram_(batch.design.cached<PaddedGram<T>>(runtime, dictionary_)),
-        coder_(batch.design, batch.model, batch.rule) {
-    GramPursuit<T>::pad_gains(batch.design.gains(), batch.model, gains_);
+        pursuit_(batch.design.cols(), batch.model, batch.rule) {
+    pad_score_factors(batch.design.gains(), batch.model, factors_);
   }
 
   void load(const SignalBlock& block, Runtime& runtime) override {
@@ -27,18 +27,17 @@ class GramCoder final : public BlockCoder {
     standard = block.values;
     T* correlations = correlations_.reserve(stride * m);
     signals_.resize(m);
-    for (Index k = 0; k < m; ++k) {
-      signals_[k] = standard_signal(batch_.design, dictionary_.columns(), gains_.data(),
-                                    &standard(0, k), correlations + k * stride);
-    }
+    for (Index k = 0; k < m; ++k)
+      signals_[k] = Observation::of(batch_.design, dictionary_.columns(), &standard(0, k));
     dictionary_.correlate(standard, correlations, rounded_);
     runtime.work.passes += 1;
   }
 
   bool write(Index k, Fit& fit) override {
-    Index column = coder_.start(signals_[k], batch_.limits.of(block_->first + k));
-    while (column >= 0) column = coder_.resume(gram_.column(column));
-    return coder_.write(fit) || retry_in_double(k, fit);
+    Index column = start_checked(pursuit_, signals_[k], &correlations_[k * dictionary_.stride()],
+                                 factors_.data(), batch_.limits.of(block_->first + k), *runtime_);
+    while (column >= 0) column = pursuit_.resume(gram_.column(column));
+    return pursuit_.write(fit) || retry_in_double(k, fit);
   }
 
  private:
@@ -55,13 +54,14 @@ class GramCoder final : public BlockCoder {
     }
     return false;
   }
+
   const BatchRequest& batch_;
   const Dictionary<T>& dictionary_;
   const PaddedGram<T>& gram_;
-  SignalCoder<T> coder_;
-  Buffer<T> gains_, rounded_, correlations_;
+  CheckedPursuit<T> pursuit_;
+  Buffer<T> factors_, rounded_, correlations_;
   Scratch standard_;
-  std::vector<StandardSignal<T>> signals_;
+  std::vector<Observation> signals_;
   const SignalBlock* block_ = nullptr;
   Runtime* runtime_ = nullptr;
   std::unique_ptr<BlockCoder> precise_;

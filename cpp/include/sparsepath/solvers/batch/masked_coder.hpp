@@ -7,7 +7,7 @@
 
 #include "sparsepath/solvers/batch/block_coder.hpp"
 #include "sparsepath/solvers/batch/dictionary.hpp"
-#include "sparsepath/solvers/batch/signal_coder.hpp"
+#include "sparsepath/solvers/gram/column_judge.hpp"
 
 namespace sparsepath {
 
@@ -41,39 +41,41 @@ class MaskedCoder final : public BlockCoder {
       if (!observe(lane, block.mask.col(k), products + 2 * k * stride_, runtime))
         lane.design.reset();
       if (!lane.design) continue;
-      lane.signal = standard_signal(*lane.design, nullptr, lane.gains.data(), &standard(0, k),
-                                    correlations + k * stride_);
+      lane.signal = Observation::of(*lane.design, nullptr, &standard(0, k));
       running_.push_back(k);
     }
     dictionary_.correlate(standard, correlations, rounded_);
     runtime.work.passes += 2;
     advance([&](Index k, Index /*place*/) {
       Lane& lane = lanes_[k];
-      rescale(lane, lane.signal.correlations);
-      return lane.coder.start(lane.signal, batch_.limits.of(block.first + k));
+      return start_checked(lane.pursuit, lane.signal, rescale(lane, correlations + k * stride_),
+                           lane.factors.data(), batch_.limits.of(block.first + k), runtime);
     });
     while (!running_.empty()) {
       runtime.poll();
       runtime.work.passes += 1;
       dictionary_.correlate(vectors.leftCols(length(running_)), products, rounded_);
       advance([&](Index k, Index place) {
-        return lanes_[k].coder.resume(rescale(lanes_[k], products + place * stride_));
+        return lanes_[k].pursuit.resume(rescale(lanes_[k], products + place * stride_));
       });
     }
   }
 
-  bool write(Index k, Fit& fit) override { return lanes_[k].design && lanes_[k].coder.write(fit); }
+  bool write(Index k, Fit& fit) override {
+    return lanes_[k].design && lanes_[k].pursuit.write(fit);
+  }
 
  private:
   using Array = Eigen::Array<T, Eigen::Dynamic, 1>;
 
   struct Lane {
-    explicit Lane(const BatchRequest& batch) : coder(batch.design, batch.model, batch.rule) {}
-    SignalCoder<T> coder;
+    explicit Lane(const BatchRequest& batch)
+        : pursuit(batch.design.cols(), batch.model, batch.rule) {}
+    CheckedPursuit<T> pursuit;
     std::optional<Design> design;  // none if the signal is declined
     Array ratios;
-    Buffer<T> gains;
-    StandardSignal<T> signal{};
+    Buffer<T> factors;
+    Observation signal{};
   };
 
   // Makes the signal's own design, unless centring on its mask would cancel in some column.
@@ -92,11 +94,12 @@ class MaskedCoder final : public BlockCoder {
                     norms * lane.ratios.template cast<double>()};
     lane.design.emplace(design.matrix(), batch_.observing(mask), runtime, std::move(moments));
     lane.ratios = (norms * lane.design->inverse_norms().array()).template cast<T>();
-    GramPursuit<T>::pad_gains(lane.design->gains(), batch_.model, lane.gains);
-    return lane.ratios.maxCoeff() < 1e6;
+    pad_score_factors(lane.design->gains(), batch_.model, lane.factors);
+    // A column that is all but hidden by the mask has little but rounding left.
+    return lane.ratios.maxCoeff() < 1 / tolerance::kCancelledSquare;
   }
 
-  static const T* rescale(const Lane& lane, T* products) {
+  static T* rescale(const Lane& lane, T* products) {
     Eigen::Map<Array>(products, lane.ratios.size()) *= lane.ratios;
     return products;
   }
