@@ -1,6 +1,7 @@
 """One way to call every solver, so that a test can run over all of them."""
 
 import dataclasses
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from reference import hostile
 
 import sparsepath
+from sparsepath._core import core
 
 PATHS = {
     "omp_path": sparsepath.omp_path,
@@ -22,6 +24,16 @@ FINITE = [*PURSUITS, "iss", "lasso"]
 EVERY = [*FINITE, "lb", "flow"]
 
 each_solver = partial(pytest.mark.parametrize, "solver")
+
+
+@contextmanager
+def forced(route):
+    """Take this route, named as in `work.route`, wherever it applies, and no other shortcut."""
+    core.force_route(route)
+    try:
+        yield
+    finally:
+        core.force_route(None)
 
 
 def regression(n=40, p=70, s=5, *, design="gaussian", noise=0.1, seed=0):

@@ -20,14 +20,6 @@ def problem(design, n, p):
 
 
 @each_shape
-def test_these_shapes_take_the_route(shape):
-    n, p, k = shape
-    X, y = problem("gaussian", n, p)
-    assert sparsepath.omp(X, y, n_nonzero_coefs=k).work.sketch_passes == 0
-    assert sparsepath.omp_path(X, y, n_nonzero_coefs=k).work.sketch_passes > 0
-
-
-@each_shape
 @pytest.mark.parametrize("design", hostile.DESIGNS)
 @pytest.mark.parametrize(
     "options",

@@ -97,7 +97,8 @@ inline constexpr double kLargestGramMagnification = 0x1p26;
 // A Gram matrix that comes from the caller is taken to be good to this many of its epsilons, which
 // is of_sum() for 150 rows. Its |y|^2 may fall short of a correlation by the share below.
 inline constexpr double kGivenGram = 16, kGivenNormSlack = 1e-3;
-// With nothing to refine against, coefficients lose epsilon |L^-1|^2. A third of the digits stay.
+// With nothing to refine against, coefficients lose epsilon |L^-1|^2. About a third of the
+// digits stay.
 inline double most_gram_amplification(double epsilon) { return 0.5 / std::cbrt(epsilon); }
 
 // ---- Ties
