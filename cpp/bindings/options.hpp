@@ -21,8 +21,9 @@ struct Options {
   Options() = default;
   explicit Options(const py::dict& fields) {
     for (const auto& [key, value] : fields) {
-      const auto name = key.cast<std::string_view>();
-      if (!set(name, value)) throw py::type_error("the core has no option " + std::string(name));
+      const char* name = PyUnicode_AsUTF8(key.ptr());
+      if (name == nullptr) throw py::error_already_set();
+      if (!set(name, value)) throw py::type_error(std::string("the core has no option ") + name);
     }
   }
 

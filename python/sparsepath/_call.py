@@ -46,31 +46,31 @@ class Call:
     _real_linear: RealLinear | None = None
 
     def __init__(self, solver: Solver, arguments: Arguments, *, takes_batch: bool = False) -> None:
-        X, design = arguments["X"], _design_for(arguments)
-        matrix: Matrix = X if design is None else design.matrix
+        design = _design_for(arguments)
+        matrix: Matrix = arguments["X"] if design is None else design.matrix
         n, p = matrix.shape
-        y, classes = _read_response(arguments, (n, p))
+        y, classes = _read_response(arguments, n, p)
         names = None if design is None else design.feature_names
         is_batch = takes_batch and y.ndim == 2 and not arguments["joint"]
         options = check_options(arguments, Shape(p, y.shape[1] if is_batch else None, names))
-
         if design is None:
-            self.X = X
+            self.X = arguments["X"]
             self.problem = Problem(solver.name, n, p, float(n), classes=classes, **options)
         else:
             self.X = design._core
-            self.problem = Problem(solver.name, classes=classes, **options | design._recorded)
+            self.problem = design._problem(solver.name, classes, options)
             if not design._knows_norms:
                 _require_no_need_of_norms(solver, options)
-        self.y, self._matrix, self._arguments = y, matrix, arguments
-        self.options = core_options(options, arguments)
-        is_single = matrix.dtype.char in "fF" and (y.dtype.char in "fF" or classes is not None)
+        self.y, self._matrix, self._progress = y, matrix, arguments.get("progress", False)
+        types = matrix.dtype.char + y.dtype.char
+        is_single = types[0] in "fF" and (types[1] in "fF" or classes is not None)
         self.precision = SINGLE if is_single else DOUBLE
-        self._is_complex = matrix.dtype.kind == "c" or y.dtype.kind == "c"
+        self._is_complex = "F" in types or "D" in types
         if self._is_complex:
             self._use_real_form(solver, design, options)
         if "masked" in options:
             self.mask = _as_mask(arguments["mask"], y, matrix)
+        self.options = core_options(options, arguments)
 
     def _use_real_form(self, solver: Solver, design: Design | None, options: Arguments) -> None:
         if design is not None and design._real_linear is not None:
@@ -80,7 +80,7 @@ class Call:
             return
         require_complex_support(solver, options, "X" if self._matrix.dtype.kind == "c" else "y")
         self.y = as_complex(self.y)
-        self.X = as_complex(self._arguments["X"]) if design is None else design._complex_core
+        self.X = as_complex(np.asarray(self._matrix)) if design is None else design._complex_core
 
     def solve(
         self, solver: Callable[["Call", "core.Options"], Result], steps: int | None = None
@@ -89,18 +89,17 @@ class Call:
 
         `steps` is the length of the progress bar, if known.
         """
-        run: Callable[[core.Options], Result] = functools.partial(solver, self)
-        if self._arguments.get("progress") is not False:
-            run = with_progress(run, self._arguments.get("progress"), steps)
         try:
+            if self._progress is False and not self._is_complex:
+                return solver(self, self.options)
+            run = with_progress(functools.partial(solver, self), self._progress, steps)
             if self._real_linear is not None:
                 return self._real_linear.solve(run, self.options, self._y_means)
-            result = run(self.options)
+            return whole_result(run(self.options)) if self._is_complex else run(self.options)
         except core.NonFiniteInput as error:
             require_finite_matrix(self._matrix)
             require_finite(self.y, "y", self.mask)
             raise ValueError(str(error)) from None
-        return whole_result(result) if self._is_complex else result
 
 
 def with_progress(
@@ -134,14 +133,14 @@ def _design_for(arguments: Arguments) -> Design | None:
     )
 
 
-def _read_response(arguments: Arguments, shape: tuple[int, int]) -> tuple[Array, Array | None]:
+def _read_response(arguments: Arguments, n: int, p: int) -> tuple[Array, Array | None]:
     y = arguments["y"]
     if arguments.get("mask") is not None and isinstance(y, np.ma.MaskedArray):
         y = np.where(y.mask, np.nan, y.data)  # an error only if said to be observed
     response, classes = loss_named(arguments.get("loss")).read(y)
-    if not 1 <= response.ndim <= 2 or len(response) != shape[0]:
+    if not 1 <= response.ndim <= 2 or len(response) != n:
         raise ValueError(
-            f"X has shape {shape} and y has shape {response.shape}; y needs one row for each of X's"
+            f"X has shape {(n, p)} and y has shape {response.shape}; their rows must match"
         )
     return response, classes
 

@@ -74,7 +74,7 @@ def in_precision(coefs: Array, precision: np.dtype[Any]) -> Array:
     if coefs.dtype == precision:
         return coefs
     sizes = np.abs(coefs)
-    largest = sizes.flat[sizes.argmax()] if sizes.size else 0
+    largest = sizes.item(sizes.argmax()) if sizes.size else 0
     if largest > _LARGEST_SINGLE or 0 < largest < _SMALLEST_SINGLE:
         fault = "overflow" if largest > 1 else "underflow"
         raise ValueError(f"the coefficients {fault} {precision}: rescale X or y, or use float64")

@@ -20,6 +20,7 @@ from sparsepath._complex import complex_design, whole_moments
 from sparsepath._core import core
 from sparsepath._matrices import Matrix, as_matrix, is_mapped, require_finite_matrix
 from sparsepath._operators import Moments, Operator, can_measure, implicit_design, measure
+from sparsepath._problem import Problem
 from sparsepath._real_linear import RealLinear
 from sparsepath._stored import Fields, stored_fields, versioned
 from sparsepath._threads import usable_threads
@@ -106,15 +107,6 @@ class Design:
         self._given_norms = None if column_norms is None else np.array(column_norms)
         self._knows_norms = not is_operator or column_norms is not None or can_measure(self.shape)
         self._real_linear: RealLinear | None = None
-        self._recorded: Fields = {  # in the Problem of each result
-            "n_samples": self.shape[0],
-            "n_features": self.shape[1],
-            "effective_samples": self.effective_samples,
-            "feature_names": feature_names,
-            "normalize": self.normalize,
-            "fit_intercept": self.fit_intercept,
-            "sample_weight": self.sample_weight,
-        }
         self._options: core.Options = {
             "normalize": self.normalize,
             "fit_intercept": self.fit_intercept,
@@ -152,6 +144,24 @@ class Design:
         if self.dtype.kind == "c":
             return self._core
         return complex_design(self.matrix, self._moments(), self._options)
+
+    def _problem(self, solver: str, classes: Array | None, options: Fields) -> Problem:
+        """The record of a solve on this design. The design's own options leave `options`."""
+        options.pop("normalize", None)
+        options.pop("fit_intercept", None)
+        n, p = self.shape
+        return Problem(
+            solver,
+            n,
+            p,
+            self.effective_samples,
+            self.feature_names,
+            self.normalize,
+            self.fit_intercept,
+            self.sample_weight,
+            classes=classes,
+            **options,
+        )
 
     def _moments(self) -> Moments:
         if self._real_linear is not None:

@@ -138,8 +138,8 @@ def checked_index(index: int, length: int, what: str) -> int:
 def fit_from_core(found: "core.Fit", problem: Problem, precision: np.dtype[Any]) -> Fit:
     """Return the core's fit, with coefficients in float32 or float64."""
     coef, support = in_precision(found.coef, precision), found.support
-    if coef is not found.coef:  # some may have been rounded to zero
-        support = support[coef[support].any(axis=tuple(range(1, coef.ndim)))]
+    if coef is not found.coef and np.count_nonzero(coef) < len(support) * (coef.size // len(coef)):
+        support = support[coef[support].reshape(len(support), -1).any(axis=1)]  # lost in rounding
     return Fit(
         coef,
         found.intercept,

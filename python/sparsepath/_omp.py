@@ -257,12 +257,12 @@ def omp_gram(
         raise ValueError("max_residual_norm needs y_squared_norm")
     by_columns = gram.T if gram.flags.c_contiguous else gram
     run = with_progress(functools.partial(core.omp_gram, by_columns, signals, norms), progress, m)
+    problem = Problem(OMP_GRAM.name, 0, p, 0.0, names, **checked)
     try:
         found = run(core_options(checked, arguments))
     except core.NonFiniteInput as error:
         require_finite(products, "Xy")
         raise ValueError(str(error)) from None
-    problem = Problem(OMP_GRAM.name, 0, p, 0.0, names, **checked)
     codes = batch_from_core(
         found, problem, np.promote_types(gram.dtype, precision_of(products.dtype))
     )

@@ -185,10 +185,11 @@ def measure(
         rest = 1 - (offsets / np.where(norms > 0, norms, np.inf)) ** 2
         return Moments(means, norms * np.sqrt(np.where(rest > 4 * noise, rest, 0)))
     if can_measure(operator.shape):
-        norms = _exact_norms(operator, means, np.sqrt(weights))
-        # A part that vanishes, like sin(pi k), is left with the rounding of the other part.
-        whole = norms.reshape(p, parts).max(axis=1).repeat(parts)
-        return Moments(means, np.where(norms > noise * np.maximum(offsets, whole), norms, 0))
+        means, norms = _exact_moments(operator, means, weights, centre)
+        if operator.is_real_linear:  # the core sees it centred and in parts, so cannot judge
+            whole = norms.reshape(p, parts).max(axis=1).repeat(parts)
+            norms = np.where(norms > noise * np.maximum(offsets, whole), norms, 0)
+        return Moments(means, norms)
     if need_norms:
         raise ValueError(
             f"X is a {n} x {p} operator, and finding its column norms would take "
@@ -197,19 +198,23 @@ def measure(
     return Moments(means, _norm_bounds(operator, means, np.sqrt(weights)))
 
 
-def _exact_norms(operator: Operator, means: Array, roots: FloatArray) -> FloatArray:
-    n, p = len(roots), len(means)
-    width = max(1, min(256, 2**21 // max(n, p)))
-    norms = np.zeros(p)
+def _exact_moments(operator: Operator, means: Array, weights: FloatArray, centre: bool) -> Moments:
+    """Read every entry, which also shows how far the means of one product were off."""
+    n, p = len(weights), len(means)
+    width, roots = max(1, min(256, 2**21 // max(n, p))), np.sqrt(weights)
+    norms, shifts = np.zeros(p), np.zeros(p, np.result_type(means, operator.data_type))
     for first in range(0, min(n, p), width):
         part = np.arange(first, min(first + width, n, p))
         if p <= n:
-            columns = np.transpose([operator.column(column) for column in part.tolist()])
-            norms[part] = _norms(roots[:, None] * (columns - means[part]))
-        elif len(part := part[roots[part] > 0]):
-            rows = np.array([operator.sum_rows(np.eye(1, n, row)[0]) for row in part.tolist()])
-            norms = np.hypot(norms, _norms(roots[part, None] * (rows - means)))
-    return norms
+            block = np.transpose([operator.column(j) for j in part.tolist()]) - means[part]
+            norms[part], shifts[part] = _norms(roots[:, None] * block), weights @ block
+        elif len(part := part[weights[part] > 0]):
+            block = np.array([operator.sum_rows(np.eye(1, n, i)[0]) for i in part.tolist()]) - means
+            norms = np.hypot(norms, _norms(roots[part, None] * block))
+            shifts += weights[part] @ block
+    shifts *= centre / weights.sum()
+    excess = np.abs(shifts) * np.sqrt(weights.sum()) / np.where(norms > 0, norms, np.inf)
+    return Moments(means + shifts, norms * np.sqrt(np.clip(1 - excess**2, 0, 1)))
 
 
 def _norm_bounds(operator: Operator, means: Array, roots: FloatArray) -> FloatArray:

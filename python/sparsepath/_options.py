@@ -129,9 +129,8 @@ def check_options(arguments: Arguments, shape: Shape) -> dict[str, Any]:
     return checked
 
 
-def core_options(checked: dict[str, Any], arguments: Arguments) -> "core.Options":
-    """Return what `check_options` found, and how to run, as the core takes it."""
-    options: Any = checked.copy()
+def core_options(options: Any, arguments: Arguments) -> "core.Options":
+    """Turn what `check_options` found into what the core takes, and add how to run."""
     options.pop("masked", None)
     if "loss" in options:
         options["loss"] = core.Loss.__members__[options["loss"]]

@@ -92,12 +92,15 @@ class RealLinear:
             changes["n_nonzero_coefs"] = 2 * np.minimum(options["n_nonzero_coefs"], len(labels) + 1)
         return changes
 
-    def real_limit(self, fit: Fit) -> int:
-        """Return the number of real columns that is `n_nonzero_coefs` along this fit's picks.
+    def real_limits(self, result: Fit | BatchFit | Path) -> int | IndexArray:
+        """Return the number of real columns that is `n_nonzero_coefs` along the result's picks.
 
         The core does not count a dead part, like the sine of frequency 0, unless it is included.
         """
-        problem = fit.problem
+        problem = result.problem
+        if isinstance(result, BatchFit) and not (problem.joint and len(result)):
+            return np.array([self.real_limits(fit) for fit in result], np.int64)
+        fit = result if isinstance(result, Fit) else result[-1]
         limit = min(int(problem.n_nonzero_coefs or 0), problem.n_features + 1)
         included = np.empty(0, np.int64) if problem.include is None else problem.include
         picks = fit.selected[~np.isin(fit.selected, included)][: limit - len(included)]
@@ -111,13 +114,10 @@ class RealLinear:
         result = self._restored(run(real), y_means)
         if self.column_parts == 1 or "n_nonzero_coefs" not in options:
             return result
-        fits = list(result) if isinstance(result, BatchFit) else [_last(result)]
-        limits = np.array([self.real_limit(fit) for fit in fits], np.int64)
+        limits = self.real_limits(result)
         if np.all(limits == real["n_nonzero_coefs"]):
             return result
-        is_split = isinstance(result, BatchFit) and not result.problem.joint
-        real["n_nonzero_coefs"] = limits if is_split else limits[0]
-        return self._restored(run(real), y_means)
+        return self._restored(run(real | {"n_nonzero_coefs": limits}), y_means)
 
     def _restored(self, real: Result, y_means: Array) -> Result:
         intercept = y_means - real.coef.T @ self.means
@@ -135,7 +135,3 @@ class RealLinear:
                 real, _replay=dataclasses.replace(replay, side_effects=effects)
             )
         return dataclasses.replace(real, intercept=intercept)
-
-
-def _last(result: Fit | Path) -> Fit:
-    return result if isinstance(result, Fit) else result[-1]

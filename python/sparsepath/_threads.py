@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-import numpy as np
 import threadpoolctl
 
 from sparsepath._arrays import as_count
@@ -21,7 +20,7 @@ _SERIAL_ENTRIES = 20_000
 
 def usable_threads(n_threads: Count | None) -> int:
     """Return `n_threads`, or for None and -1 all that the system and threadpoolctl allow."""
-    if n_threads is None or (isinstance(n_threads, int | np.integer) and n_threads == -1):
+    if n_threads is None or n_threads == -1:
         return core.default_threads()
     return as_count(n_threads, "n_threads", minimum=1)
 

@@ -33,7 +33,8 @@ def test_recipe_gives_the_local_codes_and_uses_both_workers(tmp_path):
         distributed.get_task_stream(client) as stream,
     ):
         blocks = dask.array.from_array(Y, chunks=(16, 100))
-        codes = namespace["code_on_cluster"](client, X, blocks, n_nonzero_coefs=5)
+        for some in [blocks[:, :200]] * 15 + [blocks]:  # the same dictionary, again and again
+            codes = namespace["code_on_cluster"](client, X, some, n_nonzero_coefs=5)
 
     expected = sparsepath.omp(X, Y, n_nonzero_coefs=5).coef
     assert codes.nnz == 5 * 2003

@@ -43,7 +43,7 @@ def test_continuous_labels():
         sparsepath.omp(*regression(200, 5), loss="multinomial", n_nonzero_coefs=2)
 
 
-def test_remembered_options_are_told_apart_by_type_and_never_changed():
+def test_one_call_leaves_no_trace_in_the_next():
     X, y = np.eye(3), np.arange(3.0)
     assert sparsepath.omp(X, y, n_nonzero_coefs=1).problem.n_nonzero_coefs == 1
     with pytest.raises(ValueError, match="n_nonzero_coefs"):

@@ -1,6 +1,7 @@
 """What users store opens again, today and in later releases."""
 
 import copy
+import io
 import pickle
 
 import numpy as np
@@ -27,6 +28,22 @@ def test_a_round_trip_keeps_behaviour(name):
     record = RECORDS[name][0]()
     for twin in (pickle.loads(pickle.dumps(record)), copy.deepcopy(record)):
         assert_allclose(behaviour(name, twin), behaviour(name, record), rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_a_pickle_names_only_public_classes(name):
+    class Strict(pickle.Unpickler):
+        def find_class(self, module, name):
+            assert not module.startswith("scipy")
+            assert not (module.startswith("sparsepath") and "._" in f"{module}.{name}")
+            return super().find_class(module, name)
+
+    Strict(io.BytesIO(pickle.dumps(RECORDS[name][0]()))).load()
+
+
+def test_a_problem_is_stored_by_name():
+    stored = pickle.dumps(RECORDS["Fit"][0]().problem)
+    assert all(name.encode() in stored for name in sparsepath.Problem._fields)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")

@@ -1,5 +1,6 @@
 """What is true of this X, or of this result."""
 
+from sparsepath._stored import publish
 from sparsepath.diagnostics._bracket import Bracket
 from sparsepath.diagnostics._certify import certify, violations
 from sparsepath.diagnostics._coherence import mutual_coherence
@@ -43,3 +44,4 @@ __all__ = [
     "support_convexity",
     "violations",
 ]
+publish(__name__)

@@ -11,6 +11,7 @@ from sparsepath._typing import Array, MatrixLike, Real, VectorLike
 from sparsepath.diagnostics._arguments import require_path
 from sparsepath.diagnostics._certify._inputs import read_frames
 from sparsepath.diagnostics._certify._pieces import shrink
+from sparsepath.diagnostics._certify._real_linear import as_real_problem
 
 
 def dual(X: MatrixLike, y: VectorLike, path: Path, t: Real | VectorLike) -> Array:
@@ -34,6 +35,7 @@ def dual(X: MatrixLike, y: VectorLike, path: Path, t: Real | VectorLike) -> Arra
         0 for included, excluded and dead columns. With `positive` it has no lower bound.
     """
     require_path(path)
+    X, y, path = as_real_problem(X, y, path)
     problem = path.problem
     solver = solver_of(problem)
     if solver.greedy or not loss_of(problem).is_least_squares:

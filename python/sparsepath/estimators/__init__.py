@@ -1,5 +1,6 @@
 """scikit-learn estimators. They need the `sklearn` extra."""
 
+from sparsepath._stored import publish
 from sparsepath.estimators._classifiers import LBClassifier, OMPClassifier
 from sparsepath.estimators._coder import OMPCoder
 from sparsepath.estimators._regressors import ISSRegressor, LBRegressor, OMPRegressor
@@ -12,3 +13,4 @@ __all__ = [
     "OMPCoder",
     "OMPRegressor",
 ]
+publish(__name__)

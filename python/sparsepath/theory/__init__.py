@@ -5,6 +5,7 @@ a float or raise `HypothesisError`. Those for OMP rarely apply at practical size
 `Guarantee`, which lists every hypothesis and gives up its value only if all hold.
 """
 
+from sparsepath._stored import publish
 from sparsepath.theory._gaussian import gaussian_generalization_error, gaussian_support_recovery
 from sparsepath.theory._greedy import (
     omp_generalization_error,
@@ -60,3 +61,4 @@ __all__ = [
     "omp_training_error",
     "residual_threshold",
 ]
+publish(__name__)

@@ -10,6 +10,7 @@ from sparsepath.diagnostics._certify._exact_paths import check_iss, check_lasso
 from sparsepath.diagnostics._certify._frame import Findings, Frame
 from sparsepath.diagnostics._certify._greedy import check_omp
 from sparsepath.diagnostics._certify._inputs import Result, read_frames
+from sparsepath.diagnostics._certify._real_linear import as_real_problem
 
 _CERTIFIERS = {
     _solvers.OMP: check_omp,
@@ -68,6 +69,7 @@ def violations(
     """Name each condition that `certify` checks, with its largest violation."""
     if not isinstance(result, Result):
         raise TypeError(f"result must be a Fit, BatchFit or Path, got {type(result).__name__}")
+    X, y, result = as_real_problem(X, y, result)
     largest: dict[str, float] = {}
     with np.errstate(all="ignore"):  # a wrong result may overflow, which is a finding
         for frame, part in read_frames(X, y, result, mask):
