@@ -19,7 +19,7 @@ from sparsepath._path import Path
 from sparsepath._solvers import Solver
 from sparsepath._typing import Array, IndexArray
 
-Result = TypeVar("Result", Fit, BatchFit, Path)
+Result = TypeVar("Result", bound=Fit | BatchFit | Path)
 
 
 def require_complex_support(solver: Solver, options: Collection[str], culprit: str) -> None:

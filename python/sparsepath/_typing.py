@@ -11,8 +11,13 @@ from numpy.typing import NDArray
 from scipy.sparse import sparray, spmatrix
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+    from pandas import DataFrame as DataFrame
+
     from sparsepath._design import Design
-else:  # _design imports this module; typing.get_type_hints follows the reference
+else:
+    Axes = DataFrame = Any  # their libraries are optional
+    # _design imports this module; typing.get_type_hints follows the reference.
     Design = ForwardRef("Design", module="sparsepath._design")
 
 Array: TypeAlias = NDArray[Any]

@@ -57,7 +57,7 @@ def test_every_kind_of_record_is_frozen_in_todays_format():
     assert {(f"format_{_stored.FORMAT_VERSION}", name) for name in RECORDS} <= set(OLD)
 
 
-@pytest.mark.parametrize("name", ["Fit", "BatchFit", "lb Path", "Design"])
+@pytest.mark.parametrize("name", ["Fit", "BatchFit", "lb Path", "Design", "OMPRegressor"])
 def test_a_newer_format_is_refused(name, monkeypatch):
     record = RECORDS[name][0]()
     with monkeypatch.context() as future:

@@ -35,7 +35,7 @@ def dual(X: MatrixLike, y: VectorLike, path: Path, t: Real | VectorLike) -> Arra
         0 for included, excluded and dead columns. With `positive` it has no lower bound.
     """
     require_path(path)
-    X, y, path = as_real_problem(X, y, path)
+    X, response, path = as_real_problem(X, y, path)
     problem = path.problem
     solver = solver_of(problem)
     if solver.greedy or not loss_of(problem).is_least_squares:
@@ -55,7 +55,7 @@ def dual(X: MatrixLike, y: VectorLike, path: Path, t: Real | VectorLike) -> Arra
     integrates = solver.interpolation is not Interpolation.INVERSE_TIME
     for k, time in enumerate(flat):
         coef[:, k] = path.mean_at(time) if integrates else path.at(time).coef
-    frame = next(read_frames(X, y, path, None))[0]
+    frame = next(read_frames(X, response, path, None))[0]
     residual = frame.points(coef, np.zeros(len(flat))).residual
     pull = frame.pull * frame.candidates
     z = (pull[:, None] * frame.clock(flat))[..., None] * frame.matrix.correlate(residual)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any, ClassVar, Literal, Protocol, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -15,6 +14,7 @@ from sparsepath._design import as_design
 from sparsepath._threads import usable_threads
 from sparsepath._typing import Array, Columns, Count, DenseLike, LabelsLike, VectorLike
 from sparsepath.estimators._inputs import Features, read_features, read_matrix
+from sparsepath.estimators._stored import StoredEstimator
 from sparsepath.selection import cross_validate
 from sparsepath.selection._criteria import CRITERIA, CriterionName, require_choice
 from sparsepath.selection._growth import Solver, has_stopping_rule
@@ -33,7 +33,7 @@ Folds: TypeAlias = Count | Splitter | Iterable[tuple[VectorLike, VectorLike]]
 
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
-class PathModel(BaseEstimator):  # type: ignore[misc]
+class PathModel(StoredEstimator):
     """A linear model that is one point of the path of `_solver`.
 
     A subclass's own fields are options of that solver.

@@ -6,20 +6,21 @@ from typing import cast
 
 import numpy as np
 import scipy.sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sparsepath import Design, omp
 from sparsepath._typing import Array, Columns, Count, Real, RuleName
 from sparsepath.estimators._inputs import Features, Matrix, read_features, read_matrix
+from sparsepath.estimators._stored import StoredEstimator
 from sparsepath.selection._growth import has_stopping_rule
 
 _BLOCK_ENTRIES = 1 << 21
 
 
 @dataclass(eq=False, repr=False)
-class OMPCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class OMPCoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):  # type: ignore[misc]
     """Code each row as a sparse combination of the atoms of a dictionary, by batch OMP.
 
     Rows are signals and atoms, as in scikit-learn's `SparseCoder`: `X ~ codes @ dictionary`.

@@ -41,8 +41,10 @@ def as_real_problem(
     values, y_means = form.response(values)
     real = _in_parts(form, result) if form.column_parts == 2 else result
     # The real problem is centred, so only a wrong intercept leaves one in it.
-    error = np.abs(result.intercept - y_means + real.coef.T @ form.means)
-    slack = 8 * np.finfo(real.coef.dtype).eps * (abs(y_means) + abs(real.coef.T) @ abs(form.means))
+    coef: Any = real.coef
+    error = np.abs(result.intercept - y_means + coef.T @ form.means)
+    terms = abs(y_means) + abs(coef).T @ abs(form.means)
+    slack = 8 * np.finfo(real.coef.dtype).eps * terms
     real = replace(
         real, intercept=np.where(error > slack, error, 0), problem=_problem(form, result)
     )
@@ -52,8 +54,10 @@ def as_real_problem(
         matvec=form.multiply,
         rmatvec=form.correlate,
     )
-    options = {"normalize": problem.normalize, "sample_weight": form.weights}
-    return Design(products, column_norms=form.norms, **options), values, real
+    design = Design(
+        products, normalize=problem.normalize, sample_weight=form.weights, column_norms=form.norms
+    )
+    return design, values, real
 
 
 def _problem(form: RealLinear, result: Fit | BatchFit | Path) -> Problem:
@@ -84,7 +88,8 @@ def _in_parts(form: RealLinear, result: Result) -> Result:
         support, selected = form.parts_of(result.support), picks(result.selected, np.zeros(1, int))
         return replace(result, coef=coef, support=support[coef[support] != 0], selected=selected[0])
     columns = sparse.csc_array(
-        sparse.kron(result.coef.real, [[1], [0]]) + sparse.kron(result.coef.imag, [[0], [1]]),
+        sparse.kron(result.coef.real, np.eye(2, 1))
+        + sparse.kron(result.coef.imag, np.eye(2, 1, -1)),
         dtype=result.coef.real.dtype,
     )
     columns.eliminate_zeros()
@@ -92,7 +97,7 @@ def _in_parts(form: RealLinear, result: Result) -> Result:
         chosen, starts = picks(result._picks, result._pick_starts)
         return replace(result, coef=columns, _picks=chosen, _pick_starts=starts)
     chosen, counts = picks(result._selected, result._pick_counts)
-    live = (columns != 0).astype(int)
+    live = columns.astype(bool).astype(int)
     changes = sparse.coo_array(live - live @ sparse.eye_array(len(result), k=1))
     order = np.lexsort((changes.row, changes.col))
     fields = result.t[changes.col[order]], changes.row[order], changes.data[order] > 0
