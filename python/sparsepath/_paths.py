@@ -192,9 +192,9 @@ def lb_path(
 ) -> Path:
     """The linearized Bregman iteration: ``z += step X'r / n``, then ``coef = kappa shrink(z)``.
 
-    It runs until `t_max`, the last of `times`, `max_steps` or the last of several steps; with none
-    of those, to 100 times the first entry time. An unstable step, and a request for more than
-    1e8 iterations, are errors.
+    It runs until a stopping rule is met, or cannot be. The last of `times` and the last of several
+    steps are rules too. With none, it runs to 100 times the first entry time. An unstable step,
+    and a request that takes more than 1e8 iterations, are errors.
 
     Parameters
     ----------
@@ -251,8 +251,8 @@ def linearized_iss_path(
 ) -> Path:
     """The flow that `lb_path` tends to as its step shrinks, in closed form between events.
 
-    It runs until `t_max` or the last of `times`; with neither, to 100 times the first entry time.
-    `max_steps` counts events.
+    It runs until a stopping rule is met, the last of `times`, or its rest. With no rule and no
+    `times`, it runs to 100 times the first entry time.
 
     Parameters
     ----------
@@ -305,7 +305,8 @@ def _solve_damped(
     def run(call: Call, options: "core.Options") -> Path:
         found = function(call.X, call.y, options)
         step = (found.step or None) if call.problem.step is None else call.problem.step
-        problem = call.problem._replace(kappa=found.kappa, step=step, t_max=found.t_max)
+        horizon = found.t_max if found.t_max < np.inf else None
+        problem = call.problem._replace(kappa=found.kappa, step=step, t_max=horizon)
         replay = Replay.from_core(found.replay) if loss_of(problem).is_least_squares else None
         return path_from_core(found.path, problem, call.precision, found.means, replay)
 

@@ -11,6 +11,7 @@ class StopReason(str, enum.Enum):
 
     EXACT_FIT: the residual is rounding. NO_CORRELATION: no allowed column can lower it.
     PRECISION: `omp_gram` cannot resolve the residual. SEPARABLE: the classes are separated.
+    UNREACHABLE: no allowed model meets the rules, and `lb_path` was still far from rest.
     CHOSEN: no rule ended here; the model was taken from a path by its index or time, by a
     criterion or by cross-validation.
     """
@@ -26,6 +27,7 @@ class StopReason(str, enum.Enum):
     NO_CORRELATION = "no_correlation"
     PRECISION = "precision"
     SEPARABLE = "separable"
+    UNREACHABLE = "unreachable"
     CHOSEN = "chosen"  # the core never gives it, so it stays last
 
     def __str__(self) -> str:

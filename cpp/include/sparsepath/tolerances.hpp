@@ -110,6 +110,22 @@ inline constexpr double kWidestDualTie = 1e-10;
 // The same for a greedy choice, relative to the scores that a refined residual can still have.
 inline constexpr double kWidestScoreTie = 1e-6;
 
+// A time that misses a Bregman iterate by this share, the rounding of a sum of steps, is its time.
+inline constexpr double kSameIterate = 450 * kEpsilon;
+
+// ---- Losses
+
+// |r|^2 from Gram arithmetic is known to this share of |y|^2, so below the second share fewer than
+// ten of its digits are left.
+inline constexpr double kFlatSquares = 4 * kConverged, kCancelledSquares = 0x1p36 * kEpsilon;
+// A change in a deviance below this share of an empty model's may be rounding: it is a sum of
+// logarithms, each of a difference of predictors that may be large.
+inline constexpr double kFlatDeviance = 0x1p18 * kEpsilon;
+// A logit must lead by this much to separate, or rounding would decide between tied classes.
+inline constexpr double kClearLead = 0x1p22 * kEpsilon;
+// Saturated rows make a Hessian singular. This share of its largest diagonal entry is rounding.
+inline constexpr double kFlatCurvature = 64 * kEpsilon;
+
 // ---- Range
 
 // Squares of numbers in this range neither overflow nor lose digits to underflow.

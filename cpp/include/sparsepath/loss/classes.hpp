@@ -23,8 +23,6 @@ class ClassLoss : public SmoothLoss {
   }
 
  protected:
-  // A logit must lead by this much to separate, or rounding would decide between tied classes.
-  static constexpr double kClearLead = 1e-9;
   // Odds below exp of this are as good as 0, and would breed slow subnormal numbers.
   static constexpr double kLowestLogOdds = -200;
 
@@ -59,7 +57,7 @@ class LogisticLoss final : public ClassLoss {
   double curvature_bound() const override { return 0.25; }
   bool falls_for_ever() const override {
     const auto lead = (2 * response_.col(0).array() - 1) * linear_.col(0).array();
-    return (lead > kClearLead || weights_.array() == 0).all();
+    return (lead > tolerance::kClearLead || weights_.array() == 0).all();
   }
 
  private:
@@ -89,7 +87,8 @@ class MultinomialLoss final : public ClassLoss {
   bool falls_for_ever() const override {
     for (Index i = 0; i < linear_.rows(); ++i) {
       const double own = response_.row(i).dot(linear_.row(i));
-      if (weights_[i] > 0 && (linear_.row(i).array() >= own - kClearLead).count() > 1) return false;
+      if (weights_[i] > 0 && (linear_.row(i).array() >= own - tolerance::kClearLead).count() > 1)
+        return false;
     }
     return true;
   }

@@ -49,9 +49,8 @@ class HessianFactor {
 
  private:
   static constexpr Index kBatch = 8;
-  // Saturated rows make H singular. A squared pivot this far below the largest diagonal entry is
-  // rounding, and its direction gets no step.
-  static constexpr double kFlat = 64 * kEpsilon, kImmovable = 1e100;
+  // The pivot of a direction without curvature, which so gets no step.
+  static constexpr double kImmovable = 0x1p300;
 
   // The Hessian between all these columns and the last `count` of them.
   Eigen::Map<MatrixXd> border_of(const ConstBlock& columns, Index count) {
@@ -77,7 +76,7 @@ class HessianFactor {
     factor_.forward(row);
     largest_diagonal_ = std::max(largest_diagonal_, diagonal);
     const double squared_pivot = diagonal - row.squaredNorm();
-    const bool flat = squared_pivot <= kFlat * largest_diagonal_;
+    const bool flat = squared_pivot <= tolerance::kFlatCurvature * largest_diagonal_;
     factor_.append(row, flat ? kImmovable : std::sqrt(squared_pivot));
   }
 

@@ -43,11 +43,13 @@ class NewtonFit {
       const double decrement = find_direction();
       double share = 1, reached = evaluate(coefs_ + direction_);
       // Close to the minimum the deviance is flat to rounding, and full steps are right.
-      while (decrement > kFlat * size && !(reached <= deviance_) && share > kShortestStep) {
+      while (decrement > tolerance::kFlatDeviance * size && !(reached <= deviance_) &&
+             share > kShortestStep) {
         share /= 2;
         reached = evaluate(coefs_ + share * direction_);
       }
-      if (!(reached <= deviance_ + 10 * kFlat * size)) return static_cast<void>(evaluate(coefs_));
+      if (!(reached <= deviance_ + 16 * tolerance::kFlatDeviance * size))
+        return static_cast<void>(evaluate(coefs_));
       coefs_ += share * direction_;
       deviance_ = reached;
       if (decrement <= kEpsilon / 2 * size) return;
@@ -73,7 +75,7 @@ class NewtonFit {
 
  private:
   static constexpr int kMostIterations = 100;
-  static constexpr double kFlat = 1e-10, kShortestStep = 0x1p-40;
+  static constexpr double kShortestStep = 0x1p-40;
 
   double evaluate(const MatrixXd& coefs) {
     combinations(ColumnLines<double>{reading(matrix_)}, coefs.rows(), matrix_.rows(),

@@ -19,6 +19,7 @@ enum class StopReason : std::uint8_t {
   kNoCorrelation,
   kPrecision,
   kSeparable,
+  kUnreachable,
 };
 
 inline constexpr Index kNever = std::numeric_limits<Index>::max();
@@ -35,6 +36,8 @@ struct Limits {
   Index most_steps() const {
     return std::min(n_nonzero_coefs.value_or(kNever), max_steps.value_or(kNever));
   }
+  // Whether one of the rules holds at a point that only the solve can find.
+  bool depend_on_data() const { return n_nonzero_coefs || max_residual_norm || noise_std; }
 
   void check() const {
     require(n_nonzero_coefs.value_or(0) >= 0, "n_nonzero_coefs must be at least 0");

@@ -4,115 +4,213 @@
 
 #include <sstream>
 
-#include "sparsepath/solvers/bregman/run.hpp"
+#include "sparsepath/solvers/bregman/clock.hpp"
+#include "sparsepath/solvers/bregman/leap.hpp"
 #include "sparsepath/solvers/bregman/steps.hpp"
+#include "sparsepath/solvers/bregman/timetable.hpp"
 
 namespace sparsepath {
 
-inline constexpr double kMostIterations = 1e8;
-
 namespace detail {
 
-[[noreturn]] inline void refuse_length(double iterations) {
-  std::ostringstream message;
-  message << "this request needs " << iterations << " iterations, and the limit is "
-          << kMostIterations
-          << ": lower kappa, t_max or times, raise step, set max_steps, or use linearized_iss_path";
-  throw std::invalid_argument(message.str());
-}
+class Iteration {
+ public:
+  Iteration(BregmanRun& run, BregmanEnds& ends, const Limits& limits, const BregmanOptions& options)
+      : run_(run),
+        ends_(ends),
+        state_(run.state()),
+        unit_(run.problem().time_unit()),
+        has_data_rule_(limits.depend_on_data()),
+        clock_(options.steps.empty() ? std::vector{safe_step(run.problem(), run.result().kappa)}
+                                     : options.steps),
+        most_steps_(std::min(clock_.most_iterations(), ends.rule().steps)),
+        timetable_(limits, options, run.first_entry(), clock_.step(),
+                   most_steps_ < kNever ? clock_.time_of(most_steps_) : kInfinity),
+        leap_(run, ends.rule()),
+        next_review_(run.first_entry()) {
+    const double needed = std::min(steps_left(), clock_.steps_until(timetable_.end()));
+    if (!has_data_rule_ && !clock_.listed() && needed > kMostRounds) {
+      refuse("this request needs ", needed, " iterations, and the limit is ", kMostRounds,
+             ": lower kappa, t_max or times, raise step, or use linearized_iss_path");
+    }
+    run.result().step = clock_.step();
+  }
 
-[[noreturn]] inline void refuse_step(BregmanRun& run, double step, Index iteration) {
-  std::ostringstream message;
-  message << "step=" << step << " makes the iteration unstable (the loss rose at iteration "
-          << iteration << "); step=" << safe_step(run.problem(), run.callers_kappa())
-          << " is safe for kappa=" << run.callers_kappa();
-  throw std::invalid_argument(message.str());
-}
+  // Each round is one iteration, or a jump over many in which the support stays the same.
+  BregmanPath run() {
+    run_.anchor(0, step());
+    bool changed = false;
+    for (Index round = 0, next_look = 0;; ++round) {
+      if (clock_.time() >= next_review_) review(round);
+      if (const auto reason = record_if_due(changed)) {
+        run_.problem().runtime().set_done(clock_.iteration());
+        return run_.finish(*reason, complete_, timetable_.end());
+      }
+      double jumped = 0;
+      if (round >= next_look) {
+        check_in(round);
+        jumped = jump();
+        next_look = round + (jumped >= kLookEvery ? 1 : kLookEvery);
+      }
+      changed = jumped == 0 && iterate();
+      clock_.advance(std::max(jumped, 1.0));
+      timetable_.pass_until(clock_.time() * (1 - tolerance::kSameIterate));
+    }
+  }
+
+ private:
+  static constexpr double kMostRounds = 1e8;
+  static constexpr Index kLookEvery = 32;
+  static constexpr Index kPatience = 65536;  // rounds, before asking whether waiting can help
+  static constexpr double kReviewFactor = 1.1892071150027210;  // four for each doubling of t
+
+  // Idle columns inherit the gradient that a stall leaves on the active ones, magnified.
+  static constexpr double kRestMargin = 8;
+
+  template <class... Parts>
+  [[noreturn]] static void refuse(const Parts&... parts) {
+    std::ostringstream message;
+    (message << ... << parts);
+    throw std::invalid_argument(message.str());
+  }
+
+  double time() const { return clock_.time() * unit_; }
+  double step() const { return clock_.step() * unit_; }
+  double steps_left() const { return static_cast<double>(most_steps_ - clock_.iteration()); }
+
+  void check_in(Index round) {
+    run_.problem().runtime().set_done(clock_.iteration());
+    run_.problem().runtime().poll();
+    if (static_cast<double>(round) > kMostRounds) {
+      refuse("no stopping rule was met in ", kMostRounds,
+             " iterations, which is the limit; by t=", clock_.time(), " the model had ",
+             state_.active.size(), " columns and residual norm ",
+             run_.dynamics().residual_norm(kInfinity) * run_.problem().scale().unit,
+             ": loosen the rule, lower kappa, or set t_max or max_steps");
+    }
+  }
+
+  // A rule on the data may never be met, so now and then look whether the path is over.
+  void review(Index round) {
+    next_review_ = kReviewFactor * clock_.time();
+    if (!has_data_rule_) return;
+    natural_end_ = ends_.at_rest(time(), leaps() ? 0 : kRestMargin * state_.resolution(step()));
+    complete_ = natural_end_ && natural_end_ != StopReason::kSeparable;
+    const bool endless = timetable_.end() == kInfinity && most_steps_ == kNever;
+    if (!natural_end_ && endless && round >= kPatience) natural_end_ = ends_.hopeless();
+  }
+
+  std::optional<StopReason> record_if_due(bool support_changed) {
+    const bool out_of_steps = steps_left() == 0;
+    const bool due = support_changed || out_of_steps || natural_end_ ||
+                     clock_.steps_until(timetable_.next()) < 1;
+    if (!due && !(has_data_rule_ && ends_.reached(time()))) return std::nullopt;
+    const Index nonzeros = clock_.iteration() > 0 ? run_.record(clock_.time()) : 0;
+    if (const auto reason = ends_.reached(time(), {nonzeros})) return reason;
+    if (out_of_steps) return StopReason::kMaxSteps;
+    if (clock_.steps_until(timetable_.end()) < 1) return timetable_.reason();
+    return natural_end_;
+  }
+
+  // One plain iteration. Returns whether a sign changed.
+  bool iterate() {
+    double drift_rate = run_.dynamics().distance_from_anchor();
+    if (!run_.watch().covers(step(), drift_rate)) {
+      run_.anchor(time(), step());
+      leap_.forget();
+      drift_rate = 0;
+    }
+    const bool changed = state_.iterate(step());
+    run_.dynamics().renew(step(), changed);
+    if (run_.dynamics().loss_rose()) {
+      const double kappa = run_.result().kappa;
+      refuse("step=", clock_.step(), " makes the iteration unstable (the loss rose at iteration ",
+             clock_.iteration() + 1, "); step=", safe_step(run_.problem(), kappa),
+             " is safe for kappa=", kappa);
+    }
+    run_.watch().advance(step(), drift_rate);
+    changed ? leap_.forget() : leap_.count_step();
+    return changed;
+  }
+
+  // Skips iterations in which nothing happens, and returns their number.
+  double jump() {
+    const double most = std::min({steps_left(), clock_.steps_until(timetable_.next()),
+                                  clock_.steps_until(next_review_) + 1});
+    if (clock_.listed() || most < 1) return 0;
+    if (stalled()) {
+      const double drift_rate = run_.dynamics().distance_from_anchor();
+      const double time = std::min(state_.time_to_entry(), run_.watch().time_left(drift_rate));
+      const double steps = std::min(most, std::floor(time / step()) - 1);
+      if (steps < 1) return 0;
+      run_.dynamics().coast(steps * step());
+      run_.watch().advance(steps * step(), drift_rate);
+      leap_.forget();
+      return steps;
+    }
+    return leaps() ? leap_.take(step(), most) : 0;
+  }
+
+  bool leaps() const {
+    return !clock_.listed() && run_.problem().squared() && state_.block_starts.empty();
+  }
+
+  // A leap adds up steps that one by one would be lost in the rounding of z, so where there are
+  // leaps only the gradient's own rounding makes a stall.
+  bool stalled() {
+    if (!state_.stalled(step())) return false;
+    if (!leaps()) return run_.dynamics().unshrunk_gradient() <= state_.resolution(step());
+    const double terms = run_.problem().scale().norm + run_.dynamics().coef_norm();
+    return state_.settled([&](Index row) { return 2 * kEpsilon * terms * state_.gains(row); });
+  }
+
+  BregmanRun& run_;
+  BregmanEnds& ends_;
+  BregmanState& state_;
+  double unit_;
+  bool has_data_rule_;
+  Clock clock_;
+  Index most_steps_;
+  Timetable timetable_;
+  Leap leap_;
+  double next_review_;
+  std::optional<StopReason> natural_end_;
+  bool complete_ = false;
+};
 
 }  // namespace detail
 
 SPARSEPATH_DEFINITION BregmanPath lb_path(const Design& design, const ConstVector& y,
                                           const Limits& limits, const BregmanOptions& options,
                                           Runtime& runtime, const Model& model) {
-  Problem problem(design, y, model, runtime);
-  BregmanRun run(problem, limits, options);
-  if (!std::isfinite(run.first_entry())) return run.finish_empty();
-  BregmanState& state = run.state;
-  const Clock clock(options.steps.empty() ? std::vector{safe_step(problem, run.callers_kappa())}
-                                          : options.steps);
-
-  const double counted = std::min(
-      clock.iterations(), limits.max_steps ? static_cast<double>(*limits.max_steps) : kInfinity);
-  auto [end_time, end_reason] = run.horizon(options, std::isfinite(counted), clock.step(0));
-  const double timed =
-      end_time > clock.time(static_cast<Index>(clock.uniform() ? 0 : counted)) && !clock.uniform()
-          ? kInfinity
-          : clock.iterate_at(end_time);
-  if (counted < timed) end_reason = StopReason::kMaxSteps;
-  if (std::min(counted, timed) > kMostIterations) detail::refuse_length(std::min(counted, timed));
-  const auto last = static_cast<Index>(std::min(counted, timed));
-  if (counted < timed) end_time = clock.time(last);
-  Indices marks;  // the iterates to record whatever happens, the next one last
-  for (const double time : run.times_to_record(options, end_time)) {
-    marks.push_back(
-        static_cast<Index>(std::min(clock.iterate_at(time), static_cast<double>(last))));
-  }
-  marks.push_back(last);
-  std::reverse(marks.begin(), marks.end());
-
-  const double unit = problem.time_unit();
-  const bool checks_residual = limits.max_residual_norm || limits.noise_std;
-  std::optional<StopReason> reason = run.record(0);
-  Index k = 0;
-  for (Index round = 0; !reason && k < last; ++round) {
-    while (marks.back() <= k) marks.pop_back();
-    const double step = clock.step(k) * unit;
-    double drift_rate = round > 0 ? run.dynamics().distance_from_anchor() : 0;
-    if (round == 0 || !run.watch().covers(step, drift_rate)) {
-      run.anchor(clock.time(k) * unit, step);
-      drift_rate = 0;
-    }
-    if (round % 32 == 0) {
-      runtime.set_done(k);
-      runtime.poll();
-      if (clock.uniform() && problem.squared()) {  // jump over a stall
-        const double jump =
-            std::min({state.stalled_steps(step), static_cast<double>(marks.back() - k - 1),
-                      std::floor(run.watch().time_left(drift_rate) / step) - 1});
-        if (jump >= 1) {
-          state.coast(jump * step);
-          run.watch().advance(jump * step, drift_rate);
-          k += static_cast<Index>(jump);
-          if (jump >= 32) round += 31;  // look again at once
-        }
-      }
-    }
-    const bool changed = state.iterate(step);
-    run.watch().advance(step, drift_rate);
-    if (!run.dynamics().renew(step, changed)) detail::refuse_step(run, clock.step(k), k + 1);
-    ++k;
-    if (changed || k == marks.back() ||
-        (checks_residual && run.residual_rule(clock.time(k) * unit))) {
-      reason = run.record(clock.time(k));
-    }
-  }
-  runtime.set_done(k);
-  return run.finish(reason.value_or(end_reason), clock.step(0), end_time);
+  return solve_bregman<detail::Iteration>(design, y, limits, options, runtime, model);
 }
 
 SPARSEPATH_DEFINITION std::pair<VectorXd, VectorXd> replay_iterations(
     const MatrixXd& gram, const VectorXd& targets, const VectorXd& x, Indices block_starts,
     double kappa, const std::vector<double>& steps, Index count, Runtime& runtime) {
-  const Clock clock(steps);
-  BregmanState state{x, x, x, VectorXd::Zero(x.size()), std::move(block_starts), {}, kappa, false};
-  state.for_blocks([&](Index first, Index size) {
-    state.z.middleRows(first, size) *= 1 / kappa + 1 / x.segment(first, size).norm();
-  });
-  for (Index k = 0; k < count && x.size() > 0; ++k) {
-    if (k % 64 == 0) runtime.poll();
+  BregmanState state(x, targets - gram * x, std::move(block_starts), kappa);
+  Clock clock(steps);
+  const auto left = [&] { return static_cast<double>(count - clock.iteration()); };
+  if (!clock.listed() && state.block_starts.empty() && left() > Leap::price(x.size())) {
+    FlowPiece piece;
+    piece.start(state, [&](Index row) { return &gram(0, row); }, kInfinity, clock.step());
+    if (piece.stable()) {
+      piece.write(left() * clock.step(), state);
+      return {state.x, state.integral};
+    }
+  }
+  for (; left() > 0; clock.advance(1)) {
+    if (clock.iteration() % 64 == 0) {
+      runtime.poll();
+      if (!clock.listed() && state.stalled(clock.step())) {
+        state.coast(left() * clock.step());
+        break;
+      }
+    }
+    state.iterate(clock.step());
     state.g = targets;
     state.g.col(0).noalias() -= gram * state.x.col(0);
-    state.iterate(clock.step(k));
   }
   return {state.x, state.integral};
 }

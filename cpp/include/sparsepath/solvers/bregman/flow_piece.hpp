@@ -5,6 +5,9 @@
 //   g(u)   = g(0) - kappa G_:A V (q f(u))
 //   z(u)   = z(0) + u g(0) - kappa G_:A V (q F(u))
 //
+// The iteration with step h obeys the same formulas at u = 0, h, 2h, ..., with (1 - k h)^(u / h) in
+// place of exp(-k u), and with sums in place of integrals.
+//
 // Only the directions that g_A(0) reaches matter, and Lanczos finds those without a full
 // eigendecomposition.
 #pragma once
@@ -17,18 +20,14 @@ namespace sparsepath {
 
 class FlowPiece {
  public:
-  // The flow's slopes at one time, for each row: see approach().
-  struct Approach {
-    double value;      // z on an idle row, x / kappa on an active one
-    double slope;      // its derivative
-    double curvature;  // a bound on its second derivative from then on
-  };
-
   // Starts from this state. gram(row) is the Gram column, over all rows, of an active row.
+  // `step` is 0 for the flow.
   // Returns how long the piece is valid: `wanted`, or for ever. Short pieces need fewer directions.
   double start(const BregmanState& state, const std::function<const double*(Index)>& gram,
-               double wanted) {
+               double wanted, double step = 0) {
+    step_ = step;
     origin_.active.reserve(state.active.capacity());
+    origin_.columns.reserve(state.columns.capacity());
     origin_ = state;
     const Indices& active = origin_.active;
     const Index rows = state.rows(), k = length(active);
@@ -66,29 +65,73 @@ class FlowPiece {
 
   bool is_active(Index row) const { return is_active_[row] != 0; }
 
-  // Prepares approach() for time u.
+  bool stable() const { return modes_ == 0 || step_ * rate(modes_ - 1) < 2; }
+
+  // Prepares safe_time() and time_above() for time u.
   void look_at(double u) {
     const auto weights = weights_at(u);
     const Index rows = origin_.rows();
-    grow(sums_, rows, 5);
+    grow(sums_, rows, kWeights);
     mix(loads_.matrix(rows, modes_), weights.leftCols(3), sums_.topLeftCorner(rows, 3));
-    mix(sizes_.matrix(rows, modes_), weights.middleCols(kDecay, 2), sums_.topRightCorner(rows, 2));
+    mix(sizes_.matrix(rows, modes_), weights.rightCols(2), sums_.topRightCorner(rows, 2));
     u_ = u;
   }
-  Approach approach(Index row) const {
-    if (is_active(row)) {
-      return {origin_.x(row, 0) / origin_.kappa + sums_(row, kOnce), sums_(row, kDecay),
-              sums_(row, 4)};
+
+  // A time within which no |z_j| crosses 1. With the gap to that crossing, its slope, and a bound
+  // on its curvature, a parabola gives it. Such steps converge on the first root as fast as
+  // Newton's, and cannot jump over one that only grazes.
+  //
+  // Rows that have just crossed go to `crossing`. A row counts as across only when it is past its
+  // bound by its rounding, so none can chatter. That grows with `travel`, a bound on u |r|.
+  double safe_time(double travel, Indices& crossing) const {
+    crossing.clear();
+    double time = kInfinity;
+    bool crossed = false;
+    const auto limit = [&](Index row, double gap, double closing, double curvature, double noise) {
+      crossed = crossed || gap <= -noise / 2;
+      if (gap <= -noise / 2 || (gap <= 16 * noise && closing > 0)) crossing.push_back(row);
+      gap = std::max(gap + noise, 0.0);
+      if (std::isfinite(time) && time * (closing + curvature * time / 2) <= gap) return;
+      const double root = std::sqrt(closing * closing + 2 * curvature * gap);
+      if (closing > 0) {
+        time = std::min(time, 2 * gap / (closing + root));
+      } else if (curvature > 0) {
+        time = std::min(time, (root - closing) / curvature);
+      }
+    };
+    const double active_noise =
+        tolerance::kSameKnot * (1 + origin_.x.lpNorm<Eigen::Infinity>()) / origin_.kappa;
+    for (Index row = 0; row < origin_.rows(); ++row) {
+      const auto [value, slope, curvature] = approach(row);
+      if (is_active(row)) {
+        limit(row, origin_.sign(row) * value, -origin_.sign(row) * slope, curvature, active_noise);
+      } else {
+        const double noise = tolerance::kSameKnot * (1 + travel * origin_.gains(row));
+        limit(row, 1 - value, slope, curvature, noise);
+        if (!origin_.positive) limit(row, 1 + value, -slope, curvature, noise);
+      }
     }
-    const double g = origin_.g(row, 0);
-    return {origin_.z(row, 0) + u_ * g + sums_(row, kTwice), g + sums_(row, kOnce), sums_(row, 3)};
+    if (!crossed) crossing.clear();  // those were only close
+    return time;
   }
 
-  // |r(u) - r(0)|, which only grows.
+  // A time for which some row's gradient stays above this level.
+  double time_above(double level) const {
+    double time = 0;
+    for (Index row = 0; row < origin_.rows(); ++row) {
+      const auto [value, slope, curvature] = approach(row);
+      const double excess = (origin_.positive ? slope : std::abs(slope)) - level;
+      if (excess > 0) time = std::max(time, excess / curvature);
+    }
+    return time;
+  }
+
+  // A bound on |r - r(0)| up to time u. A mode that overshoots is furthest after one step.
   double movement(double u) const {
     double squares = 0;
     for (Index i = 0; i < modes_; ++i) {
-      const double change = origin_.kappa * integrated(rate(i), u) * lanczos_.start_coordinate(i);
+      const double change =
+          origin_.kappa * std::max(step_, integrated(rate(i), u)) * lanczos_.start_coordinate(i);
       squares += lanczos_.value(i) * change * change;
     }
     return std::sqrt(squares);
@@ -114,7 +157,22 @@ class FlowPiece {
   }
 
  private:
-  enum Weight : std::uint8_t { kTwice, kOnce, kDecay, kRateTimesDecay };
+  enum Weight : std::uint8_t { kTwice, kOnce, kDecay, kDecaySize, kRateTimesDecaySize, kWeights };
+
+  struct Approach {
+    double value;      // z on an idle row, x / kappa on an active one
+    double slope;      // its derivative, which is g
+    double curvature;  // a bound on its second derivative from then on
+  };
+  Approach approach(Index row) const {
+    if (is_active(row)) {
+      return {origin_.x(row, 0) / origin_.kappa + sums_(row, kOnce), sums_(row, kDecay),
+              sums_(row, kRateTimesDecaySize)};
+    }
+    const double g = origin_.g(row, 0);
+    return {origin_.z(row, 0) + u_ * g + sums_(row, kTwice), g + sums_(row, kOnce),
+            sums_(row, kDecaySize)};
+  }
 
   // out = G_AA in. The product on all rows is kept as one more column of products_.
   void multiply(const ConstVector& in, Eigen::Ref<VectorXd> out) {
@@ -131,20 +189,26 @@ class FlowPiece {
   }
 
   double rate(Index mode) const { return origin_.kappa * lanczos_.value(mode); }
-  static double integrated(double rate, double u) {
-    return rate > 0 ? -std::expm1(-rate * u) / rate : u;
+  // 1 - exp(-rate u), and f.
+  double decayed(double rate, double u) const {
+    if (step_ == 0) return -std::expm1(-rate * u);
+    const double share = rate * step_, count = std::round(u / step_);
+    return share < 0.5 ? -std::expm1(count * std::log1p(-share)) : 1 - std::pow(1 - share, count);
   }
+  double integrated(double rate, double u) const { return rate > 0 ? decayed(rate, u) / rate : u; }
 
-  // F, f, f' and -f'' for each mode.
+  // F, f, f', |f'| and |f''| for each mode.
   Eigen::Map<MatrixXd> weights_at(double u) {
-    auto weights = weights_.matrix(modes_, 4);
+    auto weights = weights_.matrix(modes_, kWeights);
     for (Index i = 0; i < modes_; ++i) {
-      const double a = rate(i) * u, once = integrated(rate(i), u),
-                   decay = a < 200 ? std::exp(-a) : 0;  // never denormal
-      double series = 0;  // (a - 1 + exp(-a)) / a^2, where that would cancel
-      for (int term = 12; a < 0.2 && term >= 2; --term) series = (1 - a * series) / term;
-      weights.row(i) << (a < 0.2 ? u * u * series : (u - once) / rate(i)), once, decay,
-          rate(i) * decay;
+      const double k = rate(i), gone = decayed(k, u), once = k > 0 ? gone / k : u;
+      const bool cancels = k * u < 0.2;  // in F = (u - f) / k, so its Taylor series is used
+      double series = 0;
+      for (int term = 12; cancels && term >= 2; --term) {
+        series = (u - (term - 1) * step_) / term * (1 - k * series);
+      }
+      weights.row(i) << (cancels ? u * series : (u - once) / k), once, 1 - gone, std::abs(1 - gone),
+          k * std::abs(1 - gone);
     }
     return weights;
   }
@@ -154,10 +218,10 @@ class FlowPiece {
                  reading(weights), weights.cols(), writing(out));
   }
 
-  BregmanState origin_;
+  BregmanState origin_{1, false};
   Lanczos lanczos_;
   Index modes_ = 0;
-  double u_ = 0;
+  double u_ = 0, step_ = 0;
   std::vector<const double*> lines_;
   std::vector<char> is_active_;
   MatrixXd sums_, products_;

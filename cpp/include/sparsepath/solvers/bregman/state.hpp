@@ -3,22 +3,65 @@
 // correlation with the residual.
 #pragma once
 
+#include <numeric>
+
 #include "sparsepath/linalg/scans.hpp"
 
 namespace sparsepath {
 
 struct BregmanState {
+  // With no rows yet.
+  BregmanState(Index outputs, bool one_sided)
+      : z(MatrixXd(0, outputs)), x(z), g(z), integral(z), gains(VectorXd(0)), positive(one_sided) {}
+
+  // With every row active, at these coefficients and this gradient.
+  BregmanState(const VectorXd& coefs, const VectorXd& gradient, Indices starts, double damping)
+      : z(coefs),
+        x(coefs),
+        g(gradient),
+        integral(VectorXd::Zero(coefs.size())),
+        block_starts(std::move(starts)),
+        active(coefs.size()),
+        kappa(damping) {
+    std::iota(active.begin(), active.end(), 0);
+    for_blocks([&](Index first, Index size) {
+      const double norm = coefs.segment(first, size).norm();
+      if (norm > 0) z.middleRows(first, size) *= 1 / kappa + 1 / norm;
+    });
+  }
+
   Elastic z, x, g;
-  Elastic integral;      // of x over time
+  Elastic integral;                // of x over time
+  Elastic previous_x, previous_g;  // before the last iteration
+  Indices columns;                 // of U, one for each row
+  Elastic gains;                   // likewise
   Indices block_starts;  // groups of rows that shrink together, then the row count; empty if none
   Indices active;        // the rows in which x is not zero
   double kappa = 1;
   bool positive = false;
 
   Index rows() const { return z.rows(); }
+  double sign(Index row) const { return z(row, 0) > 0 ? 1 : -1; }
 
-  // One step of the iteration; g is left for the caller to renew. Returns whether a sign changed.
+  // Moves these rows to the top, and fills up with zeros to one row for each of `columns`.
+  void keep_rows(const Indices& stayed) {
+    for (Elastic* values : {&z, &x, &g, &integral}) {
+      previous_x = MatrixXd::Zero(length(columns), z.cols());
+      for (Index row = 0; row < length(stayed); ++row)
+        previous_x.row(row) = values->row(stayed[row]);
+      values->swap(previous_x);
+    }
+    for (Index& row : active) {
+      row = std::lower_bound(stayed.begin(), stayed.end(), row) - stayed.begin();
+    }
+  }
+
+  // One step of the iteration, after which g must be renewed. Returns whether a sign changed.
   bool iterate(double step) {
+    if (previous_g.rows() != rows()) previous_g = g;
+    if (previous_x.rows() != rows()) previous_x = x;
+    previous_x.swap(x);
+    previous_g.swap(g);
     if (!(block_starts.empty() ? shrink_entries(step) : shrink_blocks(step))) return false;
     active.clear();
     for (Index row = 0; row < rows(); ++row) {
@@ -27,28 +70,47 @@ struct BregmanState {
     return true;
   }
 
-  // The number of steps that can be skipped because x stands still: z no longer moves where x is
-  // not zero, and elsewhere it moves in a straight line that has not reached the bound.
-  double stalled_steps(double step) const {
-    for (const Index row : active) {
-      if (step * g.row(row).norm() > 2 * kEpsilon * z.row(row).norm()) return 0;
+  // A gradient below this moves z by less than its rounding.
+  double resolution(double step) const {
+    return 2 * kEpsilon * (1 + x.lpNorm<Eigen::Infinity>() / kappa) / step;
+  }
+
+  // Whether the gradient is below level(row) wherever x is not zero.
+  template <class Level>
+  bool settled(const Level& level) const {
+    const auto moving = [&](Index row) {
+      return (x.row(row).array() != 0 && g.row(row).array().abs() > level(row)).any();
+    };
+    return std::none_of(active.begin(), active.end(), moving);
+  }
+
+  // Whether x stands still. Then z moves only where x is zero, and in a straight line.
+  bool stalled(double step) const {
+    return settled([&](Index row) { return 2 * kEpsilon * z.row(row).norm() / step; });
+  }
+
+  // For how long a stall lasts at least.
+  double time_to_entry() const {
+    double time = kInfinity;
+    for (Index i = 0; block_starts.empty() && i < z.size(); ++i) {
+      const double speed = positive ? g(i) : std::abs(g(i));
+      if (x(i) == 0 && speed > 0) time = std::min(time, (1 - (g(i) > 0 ? z(i) : -z(i))) / speed);
     }
-    double steps = kInfinity;
+    if (block_starts.empty()) return time;
     for_blocks([&](Index first, Index size) {
-      if (!x.middleRows(first, size).isZero(0)) return;
-      const double place = positive ? z(first, 0) : z.middleRows(first, size).norm();
-      const double speed = positive ? g(first, 0) : g.middleRows(first, size).norm();
-      if (speed > 0) steps = std::min(steps, (1 - place) / (step * speed) - 1);
+      const double speed = g.middleRows(first, size).norm();
+      if (speed == 0 || !x.middleRows(first, size).isZero(0)) return;
+      time = std::min(time, (1 - z.middleRows(first, size).norm()) / speed);
     });
-    return std::max(0.0, std::floor(steps));
+    return time;
   }
 
   void coast(double time) {
     integral += time * x;
-    for (const Index row : active) g.row(row).setZero();
-    z += time * g;
+    z.array() += time * (x.array() == 0).select(g.array(), 0);
   }
 
+ private:
   template <class Visit>
   void for_blocks(const Visit& visit) const {
     for (Index row = 0; block_starts.empty() && row < rows(); ++row) visit(row, 1);
@@ -57,13 +119,13 @@ struct BregmanState {
     }
   }
 
- private:
   bool shrink_entries(double step) {
     double *zs = z.data(), *xs = x.data(), *sums = integral.data();
-    const double *gs = g.data(), lowest = positive ? -kInfinity : -1, factor = kappa;
+    const double *old_xs = previous_x.data(), *gs = previous_g.data();
+    const double lowest = positive ? -kInfinity : -1, factor = kappa;
     return scan::largest(z.size(), 0, [=](Index i, auto pack) {
              using V = decltype(pack);
-             const V before = simd::load<V>(xs + i);
+             const V before = simd::load<V>(old_xs + i);
              const V moved = simd::load<V>(zs + i) + step * simd::load<V>(gs + i);
              const V after = factor * (moved - simd::min(simd::max(moved, V{} + lowest), V{} + 1));
              simd::store(sums + i, simd::load<V>(sums + i) + step * before);
@@ -74,8 +136,9 @@ struct BregmanState {
   }
 
   bool shrink_blocks(double step) {
+    x = previous_x;
     integral += step * x;
-    z += step * g;
+    z += step * previous_g;
     bool changed = false;
     for_blocks([&](Index first, Index size) {
       const double norm = z.middleRows(first, size).norm();

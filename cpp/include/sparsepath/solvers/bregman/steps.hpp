@@ -1,7 +1,6 @@
-// The iteration's steps: their default, and the times they add up to.
+// The iteration's default step.
 #pragma once
 
-#include <numeric>
 #include <random>
 
 #include "sparsepath/linalg/lanczos.hpp"
@@ -42,31 +41,5 @@ inline double safe_step(Problem& problem, double callers_kappa) {
   const double norm = problem.original().largest_scaled_norm();
   return problem.original().samples() / norm / (callers_kappa * norm) / curvature;
 }
-
-// Iterate k's time, for one step or one for each iteration.
-class Clock {
- public:
-  explicit Clock(std::vector<double> steps)
-      : steps_(std::move(steps)), times_(steps_.size() + 1, 0) {
-    for (const double step : steps_) require(step > 0 && step < kInfinity, "step must be positive");
-    std::partial_sum(steps_.begin(), steps_.end(), times_.begin() + 1);
-  }
-
-  bool uniform() const { return steps_.size() == 1; }
-  double iterations() const { return uniform() ? kInfinity : static_cast<double>(steps_.size()); }
-  double step(Index k) const { return steps_[uniform() ? 0 : k]; }
-  double time(Index k) const { return uniform() ? static_cast<double>(k) * steps_[0] : times_[k]; }
-
-  // The iterate in force at this time. A time that misses an iterate by rounding counts as it.
-  double iterate_at(double time) const {
-    time *= 1 + 1e-13;
-    if (uniform()) return std::floor(time / steps_[0]);
-    return static_cast<double>(std::upper_bound(times_.begin(), times_.end(), time) -
-                               times_.begin() - 1);
-  }
-
- private:
-  std::vector<double> steps_, times_;
-};
 
 }  // namespace sparsepath

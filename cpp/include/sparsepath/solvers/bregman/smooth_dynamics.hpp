@@ -1,0 +1,108 @@
+// Any loss but squared. The intercept and the included columns start at their own best fit, and
+// then descend like coefficients that are never shrunk.
+#pragma once
+
+#include "sparsepath/model/newton_fit.hpp"
+#include "sparsepath/solvers/bregman/dynamics.hpp"
+
+namespace sparsepath {
+
+class SmoothDynamics final : public Dynamics {
+ public:
+  SmoothDynamics(Problem& problem, BregmanState& state)
+      : Dynamics(problem, state),
+        start_(problem),
+        loss_(problem.make_loss()),
+        free_(start_.coefs()),
+        free_integral_(MatrixXd::Zero(free_.rows(), free_.cols())),
+        free_gradient_(free_integral_),
+        free_gains_(VectorXd::Ones(free_.rows())),
+        predictors_(problem.rows(), problem.outputs()),
+        residual_integral_(MatrixXd::Zero(problem.rows(), problem.outputs())),
+        lowest_deviance_(start_.deviance()) {
+    free_gains_.tail(length(start_.columns())) = problem.original().gains()(start_.columns());
+    evaluate();
+  }
+
+  void rewatch(const Indices& /*stayed*/) override {
+    correlate();
+    anchor_residual_ = loss_->residual();
+  }
+
+  void renew(double step, bool /*support_changed*/) override {
+    integrate(step);
+    free_ += step * state_.kappa * free_gains_.cwiseAbs2().asDiagonal() * free_gradient_;
+    evaluate();
+    correlate();
+  }
+
+  // An oscillation has a short period, and that of these looks shares no factor with the usual.
+  bool loss_rose() override {
+    if (++renewals_ > 64 && renewals_ % 7 != 0) return false;
+    const double deviance = loss_->deviance();
+    lowest_deviance_ = std::min(lowest_deviance_, deviance);
+    return !(deviance <=
+             lowest_deviance_ + tolerance::kFlatDeviance * std::pow(problem_.scale().norm, 2));
+  }
+
+  void coast(double time) override {
+    integrate(time);
+    state_.coast(time);
+  }
+
+  void duals(double /*time*/, MatrixXd& out) override {
+    out << residual_integral_, loss_->residual();
+  }
+  double distance_from_anchor() override { return (loss_->residual() - anchor_residual_).norm(); }
+  double residual_norm(double /*of_interest*/) override { return std::sqrt(loss_->deviance()); }
+  double unshrunk_gradient() const override {
+    return (free_gains_.asDiagonal() * free_gradient_).lpNorm<Eigen::Infinity>();
+  }
+  double coef_norm() const override {
+    return std::hypot((state_.gains.col(0).asDiagonal() * state_.x).norm(), free_.norm());
+  }
+  bool falls_for_ever() const override { return loss_->falls_for_ever(); }
+
+  void write(Point& point, std::optional<double> mean_over) override {
+    const auto shrunk = model_coefs(mean_over);
+    auto all = all_.matrix(free_.rows() + shrunk.rows(), free_.cols());
+    all.topRows(free_.rows()) = mean_over ? free_integral_ : free_;
+    all.topRows(free_.rows()) /= mean_over.value_or(1);
+    all.bottomRows(shrunk.rows()) = shrunk;
+    chosen_.insert(chosen_.begin(), start_.columns().begin(), start_.columns().end());
+    start_.write(chosen_, all, mean_over ? 0 : loss_->deviance(), point);
+  }
+
+ private:
+  void integrate(double time) {
+    residual_integral_ += time * loss_->residual();
+    free_integral_ += time * free_;
+  }
+
+  void evaluate() {
+    const auto coefs = unit_coefs(state_.active, state_.x);
+    problem_.combine(chosen_, coefs, predictors_);
+    const ColumnLines<double> lines{reading(start_.matrix())};
+    combinations(lines, free_.rows(), problem_.rows(), reading(free_), free_.cols(),
+                 writing(predictors_), Write::kAdd);
+    loss_->evaluate(predictors_);
+    dots(lines, free_.rows(), problem_.rows(), reading(loss_->residual()), free_.cols(),
+         writing(free_gradient_));
+  }
+
+  void correlate() {
+    problem_.correlate(state_.columns, loss_->residual(), state_.g);
+    state_.g.array().colwise() *= state_.gains.col(0).array();
+  }
+
+  NewtonFit start_;  // its matrix holds the columns that are never shrunk
+  std::unique_ptr<SmoothLoss> loss_;
+  MatrixXd free_, free_integral_, free_gradient_;  // of those columns' coefficients
+  VectorXd free_gains_;
+  MatrixXd predictors_, residual_integral_, anchor_residual_;
+  double lowest_deviance_;
+  Index renewals_ = 0;
+  Scratch all_;
+};
+
+}  // namespace sparsepath

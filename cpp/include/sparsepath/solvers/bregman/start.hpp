@@ -1,0 +1,36 @@
+// What the gradient at time 0 says of a Bregman path.
+#pragma once
+
+#include "sparsepath/design/grouping.hpp"
+#include "sparsepath/screen/sweeper.hpp"
+
+namespace sparsepath {
+
+struct BregmanStart {
+  BregmanStart(Problem& problem, Sweeper& sweeper, const Grouping& grouping,
+               const ConstBlock& residual) {
+    MatrixXd correlations(problem.cols(), problem.outputs());
+    sweeper.sweep_exactly(residual, correlations);
+    if (problem.model().positive) correlations = correlations.cwiseMax(0);
+    const double zero = 2 * problem.rounding() * problem.scale().norm;
+    double fastest = 0;
+    for (Index unit = 0; unit < grouping.units(); ++unit) {
+      double speed = 0;
+      for (Index k = 0; k < grouping.size(unit); ++k) {
+        const Index j = grouping.member(unit, k);
+        const double gain = problem.gains()[j], largest = correlations.row(j).cwiseAbs().maxCoeff();
+        if (largest <= zero) continue;
+        speed = grouping.trivial() ? gain * largest
+                                   : std::hypot(speed, gain * correlations.row(j).norm());
+        largest_gradient = std::max(largest_gradient, gain * largest);
+      }
+      fastest = std::max(fastest, speed);
+    }
+    first_entry = 1 / fastest / problem.time_unit();
+  }
+
+  double first_entry = 0;  // the caller's time; infinite if nothing ever enters
+  double largest_gradient = 0;
+};
+
+}  // namespace sparsepath
