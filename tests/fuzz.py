@@ -3,9 +3,9 @@
     python tests/fuzz.py --count 100000 --jobs 4
     python tests/fuzz.py --count 1 --seed 4711    # repeat one failure
 
-Problem i has the seed `--seed` + i. Every answer is certified, and its least-squares coefficients are
-compared with QR's. On designs without ties it is also compared with a plain solver's. The problems
-run in child processes, so a crash or a hang is reported with its seed and the run goes on.
+Problem i has the seed `--seed` + i. Every answer is certified, and its least-squares coefficients
+are compared with QR's. On designs without ties it is also compared with a plain solver's. The
+problems run in child processes, so a crash or a hang is reported with its seed and the run goes on.
 """
 
 import argparse
@@ -26,12 +26,21 @@ from reference.trials import draw
 from threadpoolctl import threadpool_limits
 
 import sparsepath
+from sparsepath._core import core
 from sparsepath.diagnostics import violations
 
 EPSILON = np.finfo(float).eps
 
 
 def solve(trial, **more):
+    core.force_route(trial.route)
+    try:
+        return call_solver(trial, **more)
+    finally:
+        core.force_route(None)
+
+
+def call_solver(trial, **more):
     X, y, options = trial.X, trial.y, trial.options | more
     store = STORAGE[trial.storage]
     if trial.solver == "omp_gram":
@@ -63,7 +72,7 @@ def compare_with_qr(trial, result):
     if trial.solver == "lasso_path" and not finished:
         return
     y, mask = trial.y, trial.options.get("mask", np.True_)
-    weights = np.ones(len(y)) if problem.sample_weight is None else problem.sample_weight
+    weights = np.ones(len(y)) if problem.row_weights is None else problem.row_weights
     if trial.solver == "batch":
         y, mask = y[:, -1], mask[:, -1] if mask.ndim else mask
     stored = max(np.finfo(trial.X.dtype).eps, np.finfo(y.dtype).eps, 16 * EPSILON)
@@ -75,15 +84,16 @@ def compare_with_qr(trial, result):
         if qr is None or qr.inverse_norm > 1e8:
             continue
         rounding = max(1000 * EPSILON, 4 * np.finfo(fit.coef.dtype).eps)
-        if columns is allowed:  # it may leave out what the data's rounding could explain
+        # A column, or a part of a complex one, may be left out if rounding could explain it.
+        if columns is allowed or (finished and np.iscomplexobj(y)):
             rounding += 30 * stored * qr.offsets
         bound = tolerance(fit) * (1 + np.linalg.norm(qr.coef)) + rounding * qr.sensitivity()
         assert qr.error(fit.coef[columns]) <= bound, f"not QR's coefficients on {len(columns)}"
 
 
-def compare_with_sparse_storage(trial, path):
-    """Only a dense X is compressed, which must add no knots made of rounding."""
-    twin = solve(replace(trial, storage="csc_array"))
+def compare_with_direct_route(trial, path):
+    """Compression must add no knots made of rounding."""
+    twin = solve(replace(trial, route="direct"))
     ends = [each.t[np.isfinite(each.t)][-1] for each in (path, twin)]
     assert ends[0] <= 1000 * ends[1], f"last knots at {ends}"
 
@@ -110,8 +120,13 @@ def check(trial):
         compare_with_qr(trial, result)
     if X.dtype != float or y.dtype != float or not trial.solver.endswith("path"):
         return
-    if len(X) >= 256 and trial.design in ("gaussian", "correlated", "low_rank", "factors"):
-        compare_with_sparse_storage(trial, result)
+    if "compression" in result.work.route and trial.design in (
+        "gaussian",
+        "correlated",
+        "low_rank",
+        "factors",
+    ):
+        compare_with_direct_route(trial, result)
     plain = (
         trial.design == "gaussian"
         and np.abs(X).max() < 100 * X.std(axis=0).min()

@@ -64,6 +64,8 @@ DESIGNS |= {
 }
 SOLVERS = ["omp", "batch", "omp_gram", "omp_path", "iss_path", "lasso_path", "lb_path"]
 SOLVERS += ["linearized_iss_path"]
+SHORTCUTS = ["compression", "sketch", "screening", "look_ahead", "gram_columns", "whole_gram"]
+SHORTCUTS += ["batch_gram", "masked", "lockstep"]
 VARIANTS = {
     "omp": ["positive", "ols", "groups", "loss", "complex", "mask"],
     "batch": ["positive", "ols", "groups", "joint", "complex", "mask"],
@@ -83,10 +85,11 @@ class Trial:
     X: np.ndarray
     y: np.ndarray
     options: dict
+    route: str | None = None  # shortcuts that are forced on the solver
 
     def __str__(self):
         options = {name: "..." if np.ndim(v) else v for name, v in self.options.items()}
-        data = f"{self.design} {self.X.shape} {self.X.dtype} {self.storage}"
+        data = f"{self.design} {self.X.shape} {self.X.dtype} {self.storage} {self.route or ''}"
         return f"{self.solver}, {data}, y {self.y.shape} {self.y.dtype}, {options}"
 
 
@@ -97,12 +100,12 @@ def pick(rng, choices):
 def draw_shape(rng, solver):
     """Mostly tiny, where degenerate cases abound; now and then large enough for each shortcut."""
     size = rng.random()
-    if size < 0.008 and solver != "omp_gram":  # the sketch, look-ahead and the watch lists
+    if size < 0.012 and solver != "omp_gram":  # the sketch, look-ahead and the watch lists
         n = rng.integers(16, 64)
         return n, rng.integers(66_000, 80_000) // n
-    if size < 0.028:  # compression and the whole Gram matrix
+    if size < 0.045:  # compression and the whole Gram matrix
         return rng.integers(256, 400), rng.integers(20, 64)
-    if size < 0.038:  # long paths
+    if size < 0.06:  # long paths
         return rng.integers(30, (80, 160))
     return rng.integers(1, (9, 11) if size < 0.7 else (30, 50))
 
@@ -246,4 +249,5 @@ def draw(seed):
 
     dense_only = solver == "omp_gram" or variant == "mask" or rng.random() < 0.5
     storage = pick(rng, ["row_major", "column_major"] if dense_only else STORAGE)
-    return Trial(solver, design, storage, X, y, options)
+    route = "+".join(name for name in SHORTCUTS if rng.random() < 0.45) or "direct"
+    return Trial(solver, design, storage, X, y, options, route if rng.random() < 0.4 else None)

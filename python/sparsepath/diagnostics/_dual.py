@@ -5,13 +5,13 @@ import numpy as np
 from sparsepath import Path
 from sparsepath._arrays import as_numbers
 from sparsepath._losses import loss_of
-from sparsepath._replay import iterate_at
 from sparsepath._solvers import Interpolation, solver_of
 from sparsepath._typing import Array, MatrixLike, Real, VectorLike
 from sparsepath.diagnostics._arguments import require_path
 from sparsepath.diagnostics._certify._inputs import read_frames
 from sparsepath.diagnostics._certify._pieces import shrink
 from sparsepath.diagnostics._certify._real_linear import as_real_problem
+from sparsepath.diagnostics._events import Steps
 
 
 def dual(X: MatrixLike, y: VectorLike, path: Path, t: Real | VectorLike) -> Array:
@@ -49,15 +49,14 @@ def dual(X: MatrixLike, y: VectorLike, path: Path, t: Real | VectorLike) -> Arra
     coef = np.zeros((problem.n_features, len(flat)))
     path.at(flat.max(initial=0))  # refuses a time past the end
     if solver.interpolation is Interpolation.ITERATION and len(path) > 1:
-        step = problem.step  # go back to where the iterate in force began
-        counts = np.array([iterate_at(step, time) for time in flat], np.int64)
-        flat = counts * step if np.ndim(step) == 0 else np.append(0, np.cumsum(step))[counts]
+        steps = Steps.of(path)  # go back to where the iterate in force began
+        nearest = steps.nearest(flat)
+        flat = steps.time(nearest - (steps.time(nearest) > flat * (1 + 1e-13)))
     integrates = solver.interpolation is not Interpolation.INVERSE_TIME
     for k, time in enumerate(flat):
         coef[:, k] = path.mean_at(time) if integrates else path.at(time).coef
     frame = next(read_frames(X, response, path, None))[0]
-    residual = frame.points(coef, np.zeros(len(flat))).residual
-    pull = frame.pull * frame.candidates
-    z = (pull[:, None] * frame.clock(flat))[..., None] * frame.matrix.correlate(residual)
+    found = np.hstack([each for _, each in frame.gradients(frame.points(coef, 0 * flat))])
+    z = ((frame.pull * frame.candidates)[:, None] * frame.clock(flat))[..., None] * found
     rho: Array = z - shrink(z, problem.groups, problem.positive)
     return rho.reshape(problem.n_features, *times.shape)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
+from typing import cast
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -10,7 +11,7 @@ from tqdm.auto import tqdm
 from sparsepath import Fit, omp
 from sparsepath._arrays import as_count
 from sparsepath._design import as_design
-from sparsepath._matrices import is_operator
+from sparsepath._operators import Operator
 from sparsepath._stored import Stored
 from sparsepath._typing import Array, Count, MatrixLike, VectorLike
 from sparsepath.designs._instance import CoefLaw, Instance, Seed, plant
@@ -89,10 +90,11 @@ def recovery_rates(
     RecoveryRates
         Its grids are ascending. `plot.phase_diagram` draws it.
     """
-    matrix = as_design(X).matrix
-    if is_operator(matrix):
+    checked = as_design(X).matrix
+    if isinstance(checked, Operator):
         raise TypeError("X must be dense or sparse: an operator's rows cannot be drawn")
-    matrix = matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
+    # A sparse matrix is indexed and multiplied like an array.
+    matrix = checked if isinstance(checked, np.ndarray) else cast(Array, checked.tocsr())
     n, p = matrix.shape
     rows = _grid(n if n_samples is None else n_samples, "n_samples", n)
     sizes = _grid(sparsities, "sparsities", p)

@@ -6,16 +6,15 @@ product overflows at any scale. It shares no arithmetic with the compiled core, 
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, aslinearoperator
+from scipy.sparse.linalg import LinearOperator
 
 from sparsepath._arrays import as_columns, precision_of
 from sparsepath._design import Design, as_design
-from sparsepath._matrices import is_operator
+from sparsepath._matrices import Matrix, is_operator
 from sparsepath._operators import can_measure
 from sparsepath._typing import Array, Columns, MatrixLike, VectorLike
 
@@ -65,7 +64,7 @@ class ScaledMatrix:
 
     def __init__(
         self,
-        matrix: Any,
+        matrix: Matrix,
         *,
         normalize: bool,
         fit_intercept: bool,
@@ -77,8 +76,7 @@ class ScaledMatrix:
         self.weights = np.ones(self.n_rows) if weights is None else weights.astype(np.float64)
         self.n = float(self.weights.sum())
         self.root_weights = np.sqrt(self.weights)
-        matrix = aslinearoperator(matrix) if is_operator(matrix) else matrix
-        self._matrix: Any = matrix
+        self._matrix = matrix
         self._held: Array | None = None
         self.sweep_work = float(self.n_rows * self.p)
         if self.n_rows * self.p <= HELD_ENTRIES:
@@ -89,7 +87,11 @@ class ScaledMatrix:
         else:
             self.sweep_work = 20.0 * getattr(matrix, "nnz", 20 * (self.n_rows + self.p))
             self.means = self._adjoint(fit_intercept * self.weights / self.n).conj()
-            self.norms = self._sparse_norms() if sparse.issparse(matrix) else operator_norms
+            self.norms = (
+                self._sparse_norms(matrix)
+                if isinstance(matrix, sparse.csc_array)
+                else np.asarray(operator_norms)
+            )
         # A column is dead if it is constant to within the rounding of its entries.
         self.rounding = stored_rounding(matrix.dtype)
         uncentred = np.hypot(self.norms, np.sqrt(self.n) * np.abs(self.means))
@@ -101,7 +103,7 @@ class ScaledMatrix:
         self.lengths: Array = np.sqrt(self.n) * self.alive if normalize else self.norms
         self.scales: Array = self.lengths * reciprocal(self.norms)
 
-    def standardise(self, raw: Array) -> tuple[Array, Any, Any]:
+    def standardise(self, raw: Array) -> tuple[Array, Array, Array]:
         """Centre and weight the columns of `raw`; return them at norm 1, their means and norms."""
         block = raw.astype(np.result_type(raw, np.float64))
         means = np.zeros(block.shape[1], block.dtype)
@@ -124,13 +126,13 @@ class ScaledMatrix:
         """``U[:, indices]``."""
         if self._held is not None:
             return self._held[:, indices]
+        chosen = np.arange(self.p)[indices]
         if isinstance(self._matrix, LinearOperator):
-            chosen = np.arange(self.p)[indices]
             raw = np.zeros((self.n_rows, len(chosen)), np.result_type(self._matrix.dtype, float))
             for position, column in enumerate(chosen):
                 raw[:, position] = self._matrix @ np.eye(1, self.p, column)[0]
         else:
-            raw = _dense(self._matrix[:, indices])
+            raw = _dense(self._matrix[:, chosen])
         units, _, norms = self.standardise(raw)
         units *= norms * reciprocal(self.norms[indices])  # 1, unless dead or only bounded
         return units
@@ -159,8 +161,8 @@ class ScaledMatrix:
     def _adjoint(self, vectors: Array) -> Array:
         return np.asarray(self._matrix.T @ vectors.conj()).conj()
 
-    def _sparse_norms(self) -> Array:
-        entries = self._matrix.tocoo()
+    def _sparse_norms(self, matrix: sparse.csc_array) -> Array:
+        entries = matrix.tocoo()
         weights = self.weights[entries.row]
         deviations = np.abs(entries.data - self.means[entries.col]) * (weights > 0)
         peaks = np.abs(self.means)
@@ -175,7 +177,7 @@ class ScaledMatrix:
         return np.where(norms > self.n * EPSILON, peaks * norms, 0.0)  # else: the mean's rounding
 
 
-def _dense(matrix: Any) -> Array:
+def _dense(matrix: Matrix) -> Array:
     if isinstance(matrix, LinearOperator):
         n, p = matrix.shape
         return np.asarray(matrix @ np.eye(p) if p <= n else (matrix.T @ np.eye(n)).T)
@@ -214,7 +216,7 @@ class NamedMatrix(ScaledMatrix):
             design.matrix,
             normalize=design.normalize,
             fit_intercept=design.fit_intercept,
-            weights=design.sample_weight,
+            weights=design.row_weights,
             operator_norms=design.column_norms,
         )
 

@@ -18,7 +18,7 @@ from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
 from sparsepath.diagnostics._certify._pieces import replay, shrink, solve_linear
 from sparsepath.diagnostics._certify._span import included_span, project_out
 from sparsepath.diagnostics._certify._stopping import check_end, check_limits, check_rules
-from sparsepath.diagnostics._events import active_sets
+from sparsepath.diagnostics._events import Steps, active_sets
 from sparsepath.diagnostics._limits import WORK_LIMIT, require_affordable
 from sparsepath.diagnostics._scaled import BLOCK_ENTRIES
 
@@ -33,28 +33,15 @@ class _Samples(NamedTuple):
     magnitude: Array  # (S,), integrated likewise
 
 
-def iteration_counts(path: Path) -> tuple[Array, Array]:
-    """The iterate nearest each recorded time, and that iterate's own time."""
-    step = path.problem.step
-    if len(path) == 1:  # no step was needed, so none may have been chosen
-        return np.zeros(1, np.int64), np.zeros(1)
-    if np.ndim(step) == 0:
-        counts = np.rint(path.t / step)
-        return counts.astype(np.int64), counts * step
-    clock = np.append(0, np.cumsum(step))
-    counts = np.searchsorted((clock[1:] + clock[:-1]) / 2, path.t)
-    return counts, clock[counts]
-
-
 def check_bregman(frame: Frame, points: Points, path: Fit | Path) -> Findings:
     """Check an `lb_path` or a `linearized_iss_path`."""
     if isinstance(path, Fit):
         raise ValueError("a Bregman iterate is defined by those before it: pass the whole Path")
     iterates = frame.solver.interpolation is Interpolation.ITERATION
-    yield from check_rules(frame, path, points.fitted, points.magnitude)
-    yield from check_limits(
-        frame, points, path, iteration_counts(path)[0][-1] if iterates else None
-    )
+    yield from check_rules(frame, path, points)
+    steps = Steps.of(path) if iterates else None
+    counts = None if steps is None else steps.nearest(path.t)
+    yield from check_limits(frame, points, path, None if counts is None else counts[-1])
     yield from check_end(frame, path, points)
     settled = np.full(len(path), frame.squared)
     # A start that already separates the classes has no maximum-likelihood fit to sit at.
@@ -64,9 +51,9 @@ def check_bregman(frame: Frame, points: Points, path: Fit | Path) -> Findings:
     yield from check_stationary(frame, points, False, settled)
     if len(path) == 1:
         return
-    dynamics = _Dynamics(frame, points, path, iterates)
-    if dynamics.counts is not None:
-        yield "times", np.abs(iteration_counts(path)[1] - path.t)[1:] / path.t[1:]
+    dynamics = _Dynamics(frame, points, path, steps)
+    if steps is not None:
+        yield "times", np.abs(steps.time(steps.nearest(path.t)) - path.t)[1:] / path.t[1:]
     pending: list[_Samples] = []
     capacity = BLOCK_ENTRIES // (max(frame.matrix.p, frame.matrix.n_rows) * dynamics.n_samples)
     for samples, arrival_error in dynamics.stretches():
@@ -80,21 +67,22 @@ def check_bregman(frame: Frame, points: Points, path: Fit | Path) -> Findings:
 
 
 class _Dynamics:
-    """The path in units where ``z' = pull * correlation`` and ``coef = kappa shrink(z)``."""
+    """The path in units where ``z' = gain * correlation`` and ``coef = kappa shrink(z)``."""
 
-    def __init__(self, frame: Frame, points: Points, path: Path, iterates: bool) -> None:
+    def __init__(self, frame: Frame, points: Points, path: Path, steps: Steps | None) -> None:
         problem, matrix = frame.problem, frame.matrix
         self.frame, self.points, self.times = frame, points, frame.clock(path.t)
         assert problem.kappa is not None
         self.kappa = problem.kappa * frame.length / frame.unit
-        self.counts = iteration_counts(path)[0] if iterates else None
-        self.step = frame.clock(np.asarray(problem.step if iterates else 0.0))
+        self.counts = None if steps is None else steps.nearest(path.t)
+        self.steps = None if steps is None else Steps(frame.clock(steps.sizes), steps.counts)
 
         named = np.concatenate([points.columns, frame.include, path.events["column"]])
         self.live = np.unique(named[~frame.forbidden[named]])
-        self.pull, self.penalised = frame.pull[self.live], frame.candidates[self.live]
+        self.gain, self.penalised = frame.gain[self.live], frame.candidates[self.live]
+        self.factors = frame.factors[self.live]
         self.groups = None if problem.groups is None else problem.groups[self.live]
-        self.columns = matrix.columns(self.live) * self.pull
+        self.columns = matrix.columns(self.live) * self.gain
         self.coef = points.on(self.live)
         included = included_span(frame, points)
         if frame.squared:
@@ -102,9 +90,10 @@ class _Dynamics:
         elif frame.has_offset:  # the intercept is one more unpenalised column, as long as any
             self.columns = np.column_stack([self.columns, frame.constant])
             self.coef = np.concatenate([self.coef, points.offset[None]])
-            self.pull, self.penalised = np.append(self.pull, 1), np.append(self.penalised, False)
+            self.gain, self.penalised = np.append(self.gain, 1), np.append(self.penalised, False)
+            self.factors = np.append(self.factors, 1)
             self.groups = None if self.groups is None else np.append(self.groups, 0)
-        self.coef /= self.pull[:, None, None]
+        self.coef /= self.gain[:, None, None]
 
         if self.counts is None:  # a column of the flow is still 0 when it enters
             self.moving: Array = np.array(
@@ -130,7 +119,7 @@ class _Dynamics:
             replaying = np.full(len(sizes), np.inf)
         else:
             replaying = np.diff(self.counts) * (4e5 + 10 * n * (sizes + 50) * outputs)
-            if not frame.squared or self.groups is not None or np.ndim(self.step):
+            if not frame.squared or self.groups is not None:
                 solving[:] = np.inf
         self.is_linear = solving < replaying
         sweep = (frame.matrix.sweep_work + 100 * frame.matrix.p) * outputs * max(len(sizes), 1)
@@ -155,7 +144,10 @@ class _Dynamics:
             kept = np.sign(self.coef[:, k]) * np.sign(recorded) > 0
             kept = moving[:, None] & (kept | ~self.penalised[:, None])
             magnitude = points.magnitude[k : k + 2].max()
-            size = magnitude * (1 + magnification) / self.pull[:, None] + self.kappa
+            size = (
+                magnitude * (1 + magnification) / self.gain[:, None]
+                + self.kappa * self.factors[:, None]
+            )
             coef[:, -1] = recorded
             samples = _Samples(coef, integral + gained, accumulated + magnitude * spans)
             integral, accumulated = samples.integral[:, -1:], samples.magnitude[-1]
@@ -165,26 +157,26 @@ class _Dynamics:
         columns, coef = self.columns[:, moving], self.coef[moving, k]
         residual = self.points.residual[:, k]
         fractions = np.arange(1, self.n_samples + 1) / self.n_samples
-        if self.counts is None:
+        if self.counts is None or self.steps is None:
             spans = (self.times[k + 1] - self.times[k]) * fractions
-            return spans, *solve_linear(columns, coef, residual, self.kappa, None, spans)
+            return spans, *solve_linear(columns, coef, residual, self.kappa, spans)
         first, last = self.counts[k : k + 2]
         counts = np.unique(np.append(np.ceil((last - first - 1) * fractions), last - first))
         counts = counts[counts > 0].astype(np.int64)
+        sizes, taken = self.steps.between(first, first + counts)
+        spans = sizes @ taken
         if self.is_linear[k]:
-            step = float(self.step)
-            spans = step * counts
-            return spans, *solve_linear(columns, coef, residual, self.kappa, step, spans)
-        steps = self.step[first:last] if self.step.ndim else np.full(last - first, self.step)
+            return spans, *solve_linear(columns, coef, residual, self.kappa, spans, (sizes, taken))
         groups = None if self.groups is None else self.groups[moving]
-        penalised = self.penalised[moving]
+        thresholds = (self.factors * self.penalised)[moving]
+        steps = sizes.repeat(taken[:, -1])
         state = replay(
-            self.frame, columns, coef, residual, penalised, groups, self.kappa, steps, counts
+            self.frame, columns, coef, residual, thresholds, groups, self.kappa, steps, counts
         )
-        return steps.cumsum()[counts - 1], *state, 0.0
+        return spans, *state, 0.0
 
     def check_shrinkage(self, pending: list[_Samples]) -> tuple[str, Array]:
-        """Compare ``shrink(z)`` with the coefficients, on every column."""
+        """Compare ``shrink(z)`` with the coefficients, on every column and over its factor."""
         frame, count = self.frame, len(self.live)
         coef = np.concatenate([each.coef[:count] for each in pending], axis=1)
         integral = np.concatenate([each.integral for each in pending], axis=1)
@@ -192,6 +184,6 @@ class _Dynamics:
         pull = frame.pull * frame.candidates
         z = pull[:, None, None] * frame.matrix.correlate(integral)
         errors = shrink(z, frame.problem.groups, frame.problem.positive)
-        errors[self.live] -= coef / self.kappa * self.penalised[:count, None, None]
+        errors[self.live] -= coef / self.kappa * (self.penalised / self.factors)[:count, None, None]
         size = np.maximum(frame.group_norms(pull)[:, None] * magnitude, 1)
         return "shrinkage", np.abs(errors) / size[..., None]

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from sparsepath import Fit, Path
 from sparsepath._solvers import Interpolation
 from sparsepath._typing import BoolArray
-from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
+from sparsepath.diagnostics._certify._frame import Findings, Frame, Points, norms
 from sparsepath.diagnostics._certify._span import included_span
 from sparsepath.diagnostics._events import active_sets
 from sparsepath.diagnostics._scaled import EPSILON, product, reciprocal
@@ -22,11 +22,11 @@ def check_model(
         yield "positivity", points.coef[frame.candidates[points.columns]] < 0
 
     intercept = np.reshape(intercept, points.offset.shape)
+    leverage = np.abs(matrix.means[points.columns]) * reciprocal(matrix.norms[points.columns])
+    shifts = product(leverage[None], np.abs(points.coef))[0]
     if not problem.fit_intercept:
         yield "intercept", intercept != 0
     elif frame.squared:
-        leverage = np.abs(matrix.means) * reciprocal(matrix.norms)
-        shifts = product(leverage[None, points.columns], np.abs(points.coef))[0]
         size = frame.unit * (shifts + points.magnitude[:, None] / frame.root_n)
         size += np.abs(frame.target_means)
         yield "intercept", np.abs(points.offset - frame.target_means) / size
@@ -34,7 +34,8 @@ def check_model(
     misfit = frame.misfit(points.fitted)
     claimed = np.asarray(residual_norm, np.float64) / frame.unit
     if not frame.solver.from_gram:
-        error = np.abs(claimed - misfit) - 4 * EPSILON * frame.uncentred  # the mean's rounding
+        means_rounding = 4 * EPSILON * (frame.uncentred + frame.root_n * shifts.sum(axis=1))
+        error = np.abs(claimed - misfit) - means_rounding
         yield "residual norm", frame.relative(error, points.magnitude)
     elif not np.isnan(claimed).all():  # from a Gram matrix only the square is accurate
         yield "residual norm", frame.relative(np.abs(claimed**2 - misfit**2), points.magnitude**2)
@@ -68,11 +69,12 @@ def check_stationary(
     Only points in the mask `settled` are held to it.
     """
     weight = settled / points.magnitude
-    units = frame.matrix.columns(points.columns).conj().T
-    gradient = np.linalg.norm(product(units, points.residual), axis=2)
-    yield "refit", gradient * (free * weight)
-    units = frame.matrix.columns(frame.include[included_span(frame, points).order]).conj().T
+    yield (
+        "refit",
+        np.linalg.norm(frame.gradients_of(points.columns, points), axis=2) * free * weight,
+    )
+    if len(frame.include):
+        included = frame.include[included_span(frame, points).order]
+        yield "refit", np.linalg.norm(frame.gradients_of(included, points), axis=2) * weight
     if frame.has_offset:
-        units = np.vstack([units, frame.constant])
-    gradient = np.linalg.norm(product(units, points.residual), axis=2)
-    yield "refit", gradient * weight
+        yield "refit", norms(product(frame.constant[None], points.residual)) * weight

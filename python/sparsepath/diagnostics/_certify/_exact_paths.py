@@ -6,6 +6,7 @@ knots decide the whole path.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def _refits(
 
 def _check_stops(refits: Refits, result: Fit | Path) -> Findings:
     frame, points = refits.frame, refits.points
-    yield from check_rules(frame, result, points.fitted, points.magnitude)
+    yield from check_rules(frame, result, points)
     yield from check_end(frame, result, points, refits)
     if isinstance(result, Path):
         yield from check_limits(frame, points, result, len(result) - 1)
@@ -53,20 +54,23 @@ def check_iss(frame: Frame, points: Points, result: Fit | Path) -> Findings:
 
     def integrate(values: Array) -> Array:
         integral = np.zeros_like(values)
-        np.cumsum(values[:, :-1] * spans, axis=1, out=integral[:, 1:])
+        np.cumsum(values[:, :-1] * spans[:, None], axis=1, out=integral[:, 1:])
         return integral
 
-    integral = integrate(refits.residual[:, :, 0])
+    fits = refits.fits
+    integral = replace(fits, coef=integrate(fits.coef), residual=integrate(fits.residual))
     yield from _check_duals(refits, integral, signs, integrate)
 
     # No later knot would expose a column that rests on its bound and pushes outwards. Late in a
     # path the dual is too uncertain to say which columns those are.
-    last = np.column_stack([integral[:, -1], refits.residual[:, -1, 0]])
-    dual, velocity = frame.matrix.correlate(last).T * frame.candidates
+    dual, velocity = (
+        next(frame.gradients(each.last()))[1][:, 0, 0] * frame.candidates
+        for each in (integral, fits)
+    )
     outwards = velocity * (1 if frame.problem.positive else np.sign(dual)) - refits.noise[-1]
     resting = frame.pull * frame.attraction(dual[:, None]) >= 1 - 4 * EPSILON
-    certain = frame.pull * (spans @ refits.magnitude[:-1]) < 1e6
-    yield "refit", outwards / refits.magnitude[-1] * (resting & certain)
+    certain = frame.pull * (spans @ fits.magnitude[:-1]) < 1e6
+    yield "refit", outwards / fits.magnitude[-1] * (resting & certain)
 
 
 def check_lasso(frame: Frame, points: Points, result: Fit | Path) -> Findings:
@@ -83,14 +87,17 @@ def check_lasso(frame: Frame, points: Points, result: Fit | Path) -> Findings:
     before[:, 1:], after[:, :-1] = signs[:, :-1], signs[:, 1:]
     arriving = np.where((signs == 0) & (times < np.inf), before, signs)
     refits = _refits(frame, points, columns, arriving, reciprocal(times))
-    yield from refits.check_coefficients(
-        np.maximum.accumulate(finite * refits.magnitude) * reciprocal(times)
-    )
+    yield from refits.check_coefficients(times)
     yield from _check_stops(refits, result)
     yield "dual on the support", signs * before < 0
     bound = np.where(arriving == 0, after, arriving) * (times < np.inf)
-    scaled = refits.residual[:, :, 0] * finite
-    yield from _check_duals(refits, scaled, bound, lambda doubt: (doubt * finite).cumsum(axis=1))
+    fits = refits.fits
+    scaled = replace(
+        fits, coef=fits.coef * finite[:, None], residual=fits.residual * finite[:, None]
+    )
+    yield from _check_duals(
+        refits, scaled, bound, lambda doubt: (doubt * finite[:, None]).cumsum(axis=1)
+    )
 
 
 def _own_time(frame: Frame, points: Points, fit: Fit, columns: IndexArray, signs: Array) -> float:
@@ -101,27 +108,28 @@ def _own_time(frame: Frame, points: Points, fit: Fit, columns: IndexArray, signs
         return 0.0
     span = Span(frame, columns, points).add(np.arange(len(columns)))
     per_penalty = span.solve((signs * reciprocal(frame.pull[columns]))[span.order], "T")
-    overlap = per_penalty @ (span.basis.T @ points.residual[:, 0, 0])
+    residual = span.targets[:, 0] - span.units @ points.on(columns)[:, 0, 0]
+    overlap = per_penalty @ (span.basis.T @ residual)
     return float(per_penalty @ per_penalty / overlap) if overlap > 0 else np.inf
 
 
 def _check_duals(
-    refits: Refits, vectors: Array, signs: Array, accumulate: Callable[[Array], Array]
+    refits: Refits, sums: Points, signs: Array, accumulate: Callable[[Array], Array]
 ) -> Findings:
-    """The duals of K vectors w are within 1, and equal the non-zero `signs`.
+    """The duals are within 1, and equal the non-zero `signs`. The residuals of `sums` are w.
 
     `accumulate` turns the rounding of each point's correlations into that of U'w.
     """
     frame, live = refits.frame, refits.columns
     pull = (frame.pull * frame.candidates)[:, None]
-    plain = accumulate(refits.plain_doubt()[None])
-    for block, found in frame.correlations(vectors[..., None]):
+    plain = accumulate(refits.plain_doubt()[None, :, None])[..., 0]
+    for block, found in frame.gradients(sums):
         dual, sign = pull[..., None] * found, signs[:, block]
         beyond = frame.attraction(dual) - 1 - pull * plain[:, block]
         apart = np.abs(sign * dual[live, :, 0] - sign**2) - pull[live] * plain[:, block]
         suspects = np.union1d(np.nonzero(beyond > 0)[0], live[(apart > 0).any(axis=1)])
         if len(suspects):
-            doubt = np.zeros_like(beyond)
-            doubt[suspects] = pull[suspects] * accumulate(refits.doubts(suspects)[1])[:, block]
+            doubt, sharp = np.zeros_like(beyond), refits.doubts(refits.geometry(suspects))
+            doubt[suspects] = pull[suspects] * accumulate(sharp[..., None])[:, block, 0]
             yield "dual bound", beyond - doubt
             yield "dual on the support", apart - doubt[live]

@@ -21,6 +21,7 @@ from sparsepath.diagnostics._scaled import (
     EPSILON,
     ScaledMatrix,
     blocks,
+    product,
     reciprocal,
     stored_rounding,
 )
@@ -28,7 +29,7 @@ from sparsepath.diagnostics._scaled import (
 Findings: TypeAlias = Iterator[tuple[str, ArrayLike]]
 """Named conditions, each with one violation or an array of them. Negative values are slack."""
 
-_CONDITION_LIMIT = 1e8  # past this, the solvers do not promise to resolve a column near the span
+CONDITION_LIMIT = 1e8  # past this, the solvers do not promise to resolve a column near the span
 
 
 def norms(values: Array) -> Array:
@@ -64,6 +65,11 @@ class Points:
         """The (a, K) mask of each point's support."""
         return np.asarray(self.coef.any(axis=2))
 
+    def last(self) -> "Points":
+        """The last model alone."""
+        coef, fitted, residual = self.coef[:, -1:], self.fitted[:, -1:], self.residual[:, -1:]
+        return Points(self.columns, coef, self.offset[-1:], fitted, residual, self.magnitude[-1:])
+
     def on(self, columns: IndexArray) -> Array:
         """The coefficients of these columns."""
         mine, theirs = np.nonzero(self.columns[:, None] == columns)
@@ -77,8 +83,11 @@ class Frame:
 
     Attributes
     ----------
-    pull : ndarray of shape (p,)
-        Each column's length in the scaled problem, over the longest.
+    gain, factors, pull : ndarray of shape (p,)
+        Each column's length in the scaled problem over the longest, its penalty factor, and their
+        ratio, which turns a correlation into a score.
+    ridge : ndarray of shape (p,)
+        The weight of each squared coefficient beside the squared misfit.
     candidates : ndarray of shape (p,)
         Mask of the columns that the solver chooses among.
     uncentred : float
@@ -108,15 +117,15 @@ class Frame:
         self.candidates[self.include] = False
         self.has_offset = problem.fit_intercept and not self.squared
         self.length = float(matrix.lengths.max()) or 1.0
-        self.pull = matrix.lengths / self.length
+        self.gain, self.factors = matrix.lengths / self.length, np.ones(matrix.p)
+        self.pull = self.gain / self.factors
+        self.ridge = np.zeros(matrix.p)
         self.targets, self.unit, self.uncentred = response, self.root_n, 1.0
         if self.squared:
             units, self.target_means, sizes = matrix.standardise(response)
             self.unit = float(np.hypot.reduce(sizes)) or 1.0
             self.targets = units * (sizes / self.unit)
-            self.uncentred = (
-                1 + np.hypot.reduce(np.abs(self.target_means)) * self.root_n / self.unit
-            )
+            self.uncentred += np.hypot.reduce(np.abs(self.target_means)) * self.root_n / self.unit
         elif problem.classes is not None:
             first = 0 if self.loss.output_per_class else 1
             self.targets = 1.0 * (response == np.arange(first, len(problem.classes)))
@@ -132,17 +141,15 @@ class Frame:
         if self.solver.from_gram:
             return np.asarray(self.rounding**0.5 * spread)
         plain = (self.rounding + 4 * self.matrix.rounding) * spread
-        blurred = EPSILON * condition * (condition > _CONDITION_LIMIT)
+        blurred = EPSILON * condition * (condition > CONDITION_LIMIT)
         near_copy = 0 if self.problem.groups is None else 1e-10  # which a group leaves out
         return np.asarray(1.1 * self.matrix.uncertainty[columns] + plain + blurred + near_copy)
 
-    def data_noise(self, columns: IndexArray, coef: Array) -> FloatArray:
+    def data_noise(self, coef: Array) -> FloatArray:
         """The residual that the rounding of X and y could explain, for (a, K, C) coefficients."""
         rounding = max(stored_rounding(self.response.dtype), self.matrix.rounding)
-        terms = self.matrix.uncertainty[columns, None, None] / self.matrix.rounding * coef
-        return np.asarray(
-            (1.5 + len(columns) ** 0.5 / 2) * rounding * (self.uncentred + norms(terms))
-        )
+        terms = 1.5 + len(coef) ** 0.5 / 2
+        return np.asarray(terms * rounding * (self.uncentred + norms(coef)))
 
     def clock(self, t: Array) -> Array:
         """Convert path time, so that the dual's velocity is `pull` times the correlation."""
@@ -202,10 +209,28 @@ class Frame:
             magnitude += np.linalg.norm(offset, axis=1) + norms(shifts)
         return Points(columns, unit_coef, offset, fitted, self.residual(fitted), magnitude)
 
-    def correlations(self, vectors: Array) -> Iterator[tuple[slice, Array]]:
-        """Correlate all columns with (n, K, C) vectors, a block of points at a time."""
-        for block in blocks(vectors.shape[1], self.matrix.p * vectors.shape[2]):
-            yield block, self.matrix.correlate(vectors[:, block])
+    def unexplained(self, points: Points) -> Array:
+        """The norm of each residual, with the ridge's part of the objective."""
+        shrunk = np.sqrt(self.ridge[points.columns, None, None]) * points.coef
+        return np.asarray(np.hypot(norms(points.residual), norms(shrunk)))
+
+    def gradients(self, points: Points) -> Iterator[tuple[slice, Array]]:
+        """Minus the objective's (p, K, C) gradient, a block of points at a time."""
+        _, count, outputs = points.residual.shape
+        for block in blocks(count, self.matrix.p * outputs):
+            found = self.matrix.correlate(points.residual[:, block])
+            found[points.columns] -= self.ridge[points.columns, None, None] * points.coef[:, block]
+            yield block, found
+
+    def gradients_of(self, columns: IndexArray, points: Points) -> Array:
+        """The same for a few columns, at all points."""
+        found = product(self.matrix.columns(columns).conj().T, points.residual)
+        return np.asarray(found - self.ridge[columns, None, None] * points.on(columns))
+
+    def attractions(self, points: Points) -> Array:
+        """The (p, K) attraction of each candidate at each point."""
+        found = np.hstack([self.attraction(each) for _, each in self.gradients(points)])
+        return np.asarray(found * self.candidates[:, None])
 
     def attraction(self, correlations: Array) -> Array:
         """How strongly each column (axis 0) is drawn into the model, with outputs merged."""

@@ -10,9 +10,9 @@ from sparsepath.diagnostics._limits import require_affordable
 from sparsepath.diagnostics._scaled import reciprocal
 
 
-def is_gram(matrix: object) -> bool:
+def is_gram(matrix: Array) -> bool:
     """Whether a matrix passed with a result of `omp_gram` is G, and not the X behind it."""
-    if not isinstance(matrix, np.ndarray) or matrix.shape[0] != matrix.shape[1]:
+    if matrix.shape[0] != matrix.shape[1]:
         return False
     return bool(np.abs(matrix - matrix.T).max() <= 1e-5 * np.abs(matrix).max())
 

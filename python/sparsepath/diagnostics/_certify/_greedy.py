@@ -3,13 +3,13 @@
 import numpy as np
 
 from sparsepath import Fit, Path, StopReason
-from sparsepath._typing import Array, BoolArray, FloatArray, IndexArray
+from sparsepath._typing import Array, BoolArray, IndexArray
 from sparsepath.diagnostics._certify import _refit
 from sparsepath.diagnostics._certify._common import check_stationary
-from sparsepath.diagnostics._certify._frame import Findings, Frame, Points, norms
-from sparsepath.diagnostics._certify._span import Refits, Span
+from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
+from sparsepath.diagnostics._certify._span import Refits
 from sparsepath.diagnostics._certify._stopping import check_end, check_limits, check_rules
-from sparsepath.diagnostics._scaled import EPSILON, product, reciprocal
+from sparsepath.diagnostics._scaled import EPSILON, reciprocal
 
 
 def check_omp(frame: Frame, points: Points, result: Fit | Path) -> Findings:
@@ -32,32 +32,29 @@ def check_omp(frame: Frame, points: Points, result: Fit | Path) -> Findings:
     entry[order] = np.arange(len(order))
     yield from _check_refits(frame, points, entry, sizes[-len(points.magnitude) :], reason)
 
-    members = np.arange(len(order))[:, None] < sizes
-    refits, fitted, magnitude = _fits(frame, points, order, members)
-    if refits is not None:
+    refits, fits = None, points
+    if frame.squared:
+        refits = Refits(frame, points, order, _members(frame, points, order, sizes))
+        fits = refits.fits
         yield from refits.check_coefficients()
         if not problem.positive:
             distinct = refits.pivots > matrix.uncertainty[order] / 2
             yield "selected columns", ~np.logical_or.reduceat(distinct, sizes[:-1])
-    if problem.positive and len(points.magnitude) < len(sizes):
-        last = Refits(frame, points, order, _positive_members(frame, points, order))
-        yield from last.check_coefficients()
-        yield from check_end(frame, result, points, last)
-    else:
-        yield from check_end(frame, result, points, refits)
-    yield from check_rules(frame, result, fitted, magnitude)
+    elif len(points.magnitude) < len(sizes):
+        fits = _refit.maximum_likelihood(frame, points, order, sizes[:-1])
+    yield from check_end(frame, result, points, refits)
+    yield from check_rules(frame, result, fits)
 
-    weights = _score_weights(frame, points, order, sizes)
+    weights = frame.pull[:, None]
+    if refits is not None and problem.rule == "ols":
+        weights = reciprocal(refits.distances() * frame.factors[:, None])
     weights = weights * (frame.candidates[:, None] & (entry[:, None] >= sizes))
-    residual = frame.residual(fitted) if refits is None else refits.residual
-    pulls = np.hstack([frame.attraction(found) for _, found in frame.correlations(residual)])
+    pulls, magnitude = frame.attractions(fits), fits.magnitude
     scores, radii = frame.group_norms(weights * pulls), frame.group_norms(weights)
     choices = picks[starts]
     yield "tie-break", _passed_ties(frame, scores, radii, magnitude, choices)
 
-    counts = sizes
-    if problem.positive:  # a pick that has gone back to 0 does not count
-        counts = len(frame.include) + points.nonzero[frame.candidates[points.columns]].sum(axis=0)
+    counts = _counts(frame, points) if problem.positive else sizes
     limit = problem.n_nonzero_coefs
     yield "stopped late", limit is not None and counts.max() > limit
     if reason == StopReason.N_NONZERO_COEFS and counts[-1] != limit:
@@ -73,24 +70,21 @@ def check_omp(frame: Frame, points: Points, result: Fit | Path) -> Findings:
         yield "greedy choice", _sure_shortfall(refits, weights, pulls, choices)
 
 
-def _positive_members(frame: Frame, points: Points, order: IndexArray) -> BoolArray:
-    return np.asarray(points.on(order).any(axis=2) | ~frame.candidates[order, None])
+def _counts(frame: Frame, points: Points) -> IndexArray:
+    """What `n_nonzero_coefs` limits with `positive`: a pick that is back at 0 does not count."""
+    return np.asarray(
+        len(frame.include) + points.nonzero[frame.candidates[points.columns]].sum(axis=0)
+    )
 
 
-def _fits(
-    frame: Frame, points: Points, order: IndexArray, members: BoolArray
-) -> tuple[Refits | None, Array, FloatArray]:
-    """The fitted values and magnitude after each step, from least squares where that applies."""
-    known, positive = len(points.magnitude) == members.shape[1], frame.problem.positive
-    if frame.squared and (known or not positive):
-        members = _positive_members(frame, points, order) if positive else members
-        refits = Refits(frame, points, order, members)
-        return refits, frame.targets[:, None] - refits.residual, refits.magnitude
-    if known:
-        return None, points.fitted, points.magnitude
-    replay = _refit.non_negative if positive else _refit.maximum_likelihood
-    fitted, magnitude = replay(frame, points, order, members.sum(axis=0)[:-1])
-    return None, np.hstack([fitted, points.fitted]), np.append(magnitude, points.magnitude)
+def _members(frame: Frame, points: Points, order: IndexArray, sizes: IndexArray) -> BoolArray:
+    """The (a, K) mask of the columns on which each step's model is plain least squares."""
+    if not frame.problem.positive:
+        return np.arange(len(order))[:, None] < sizes
+    recorded = points.on(order).any(axis=2) | ~frame.candidates[order, None]
+    if len(points.magnitude) == len(sizes):
+        return np.asarray(recorded)
+    return np.hstack([_refit.non_negative(frame, points, order, sizes[:-1]), recorded])
 
 
 def _check_refits(
@@ -99,9 +93,7 @@ def _check_refits(
     nonzero = points.nonzero
     yield "selected columns", nonzero & (entry[points.columns, None] >= sizes)
     settled = np.ones(len(sizes), bool)
-    if reason == StopReason.SEPARABLE:
-        settled[-1] = False
-        yield "stop reason", frame.misclassification(points)[-1]
+    settled[-1] = reason != StopReason.SEPARABLE
     yield from check_stationary(frame, points, nonzero, settled)
 
     # Picks left at zero, and the rest of each chosen group, have no gradient either.
@@ -111,25 +103,13 @@ def _check_refits(
         np.minimum.at(first, groups[frame.candidates], entry[frame.candidates])
         entry = first[groups]
     inside = np.flatnonzero(frame.candidates & (entry < sizes[-1]))
-    found = product(frame.matrix.columns(inside).conj().T, points.residual)
+    found = frame.gradients_of(inside, points)
     due = settled & (entry[inside, None] < sizes)
-    left, noise = norms(points.residual), frame.data_noise(points.columns, points.coef)
+    if frame.problem.positive:  # the limit on non-zeros may keep some picks from coming back
+        due &= _counts(frame, points) != frame.problem.n_nonzero_coefs
+    left, noise = frame.unexplained(points), frame.data_noise(points.coef)
     unresolved = left * (frame.matrix.uncertainty[inside, None] + (left <= noise))
     yield "refit", (frame.attraction(found) - unresolved) * due / points.magnitude
-
-
-def _score_weights(frame: Frame, points: Points, order: IndexArray, sizes: IndexArray) -> Array:
-    """What multiplies a correlation to give a score, at each step."""
-    if frame.problem.rule != "ols":
-        return frame.pull[:, None]
-    # One over the distance from the span so far. The floor covers the sum's rounding.
-    span = Span(frame, order, points).add(np.arange(len(order)))
-    explained = np.abs(frame.matrix.correlate(span.basis)) ** 2
-    explained = np.column_stack([np.zeros(frame.matrix.p), explained.cumsum(axis=1)])
-    explained = explained[:, np.searchsorted(span.order, sizes)]
-    distances = np.sqrt((1 - explained).clip(0) + 8 * EPSILON * (sizes + 1))
-    distances[order[sizes[:-1]], np.arange(len(sizes) - 1)] = span.pivots[sizes[:-1]]
-    return reciprocal(distances)
 
 
 def _shortfall(scores: Array, radii: Array, picks: IndexArray) -> Array:
@@ -156,7 +136,7 @@ def _sure_shortfall(refits: Refits, weights: Array, pulls: Array, picks: IndexAr
     involved[picks[beaten.any(axis=0)]] = 1
     columns = np.flatnonzero(frame.group_norms(1.0 * involved))
     doubt = np.tile(doubt, (len(pulls), 1))
-    doubt[columns] += refits.doubts(columns)[1]
+    doubt[columns] += refits.doubts(refits.geometry(columns))
     return shortfall(doubt)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from sparsepath import BatchFit, Design, Fit, Path, Problem
 from sparsepath._arrays import as_numbers, require_finite
 from sparsepath._losses import loss_of
-from sparsepath._matrices import as_matrix, is_operator, require_finite_matrix
+from sparsepath._matrices import as_matrix, require_finite_matrix
+from sparsepath._operators import Operator
 from sparsepath._solvers import solver_of
 from sparsepath._typing import Array, DenseLike, LabelsLike, MatrixLike, VectorLike
 from sparsepath.diagnostics import _scaled
@@ -28,11 +29,12 @@ def read_frames(
     if raw.shape != expected:
         raise ValueError(f"X has shape {raw.shape}, but the result was fitted to shape {expected}")
     targets, observed = _read_targets(y, result, mask, raw.shape[0])
-    from_gram = solver_of(problem).from_gram and is_gram(raw)
-    if from_gram:
-        raw, targets = data_from_gram(raw, targets)
+    factor = None
+    if solver_of(problem).from_gram and isinstance(raw, np.ndarray) and is_gram(raw):
+        factor, targets = data_from_gram(raw, targets)
+        raw = factor
     operator_norms = None
-    if is_operator(raw) and raw.shape[0] * raw.shape[1] > _scaled.HELD_ENTRIES:
+    if isinstance(raw, Operator) and raw.shape[0] * raw.shape[1] > _scaled.HELD_ENTRIES:
         options = problem.normalize, problem.fit_intercept, problem.sample_weight
         operator_norms = _scaled.measured_design(X, *options).column_norms
 
@@ -45,7 +47,7 @@ def read_frames(
             operator_norms=operator_norms,
         )
 
-    matrix = scaled(problem.sample_weight)
+    matrix = scaled(problem.row_weights)
     weights = matrix.weights
     is_split = isinstance(result, BatchFit) and not problem.joint
     parts: Iterable[Result] = result if isinstance(result, BatchFit) and is_split else [result]
@@ -53,8 +55,8 @@ def read_frames(
         target = targets[:, [signal]] if is_split else targets
         if observed is not None:
             matrix = scaled(weights * observed[:, signal])
-        if from_gram and isinstance(part, Fit):
-            target = complete_target(raw, target, part)
+        if factor is not None and isinstance(part, Fit):
+            target = complete_target(factor, target, part)
         yield Frame(matrix, target, part.problem, result.coef.dtype), part
 
 
@@ -86,7 +88,7 @@ def _read_targets(
 
 def _class_numbers(labels: Array, problem: Problem) -> Array:
     indicators: Array = labels[:, None] == np.asarray(problem.classes)
-    counted = True if problem.sample_weight is None else problem.sample_weight > 0
+    counted = True if problem.row_weights is None else problem.row_weights > 0
     if (counted & ~indicators.any(axis=1)).any():
         raise ValueError(f"y holds labels outside the result's classes, {problem.classes}")
     return np.asarray(indicators.argmax(axis=1)[:, None])

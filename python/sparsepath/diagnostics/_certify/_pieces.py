@@ -25,22 +25,31 @@ def _block_norms(values: Array, groups: Array) -> Array:
 
 
 def solve_linear(
-    columns: Array, coef: Array, residual: Array, kappa: float, step: float | None, spans: Array
+    columns: Array,
+    coef: Array,
+    residual: Array,
+    kappa: float,
+    spans: Array,
+    steps: tuple[Array, Array] | None = None,
 ) -> tuple[Array, Array, float]:
     """Squared loss with fixed signs is linear: each singular direction decays on its own.
 
-    `step` is None for the flow. Also returns how much the stretch magnifies a gradient's error.
+    The iteration's `steps` are R sizes, and how many of each (R, S) lead to each moment. Also
+    returns how much the stretch magnifies a gradient's error.
     """
     # Taking the longest columns first keeps the small singular values of a graded matrix.
     order = np.argsort(-np.einsum("ij,ij->j", columns, columns))
     left, values, right = np.linalg.svd(columns[:, order], full_matrices=False)
     rates = kappa * values[:, None] ** 2
-    if step is None:
+    if steps is None:
         lasting = spans * exprel(-rates * spans)  # the integral of the decay
     else:
-        losses, counts = np.maximum(step * rates, 1e-300), np.rint(spans / step)
-        gone = -np.expm1(counts * np.log1p(-np.minimum(losses, 0.5)))
-        lasting = step * np.where(losses < 0.5, gone, 1 - (1 - losses) ** counts) / losses
+        (sizes, counts), rates = steps, np.maximum(rates, 1e-200 / spans[-1])
+        losses = rates * sizes
+        gone = -np.expm1(np.log1p(-np.minimum(losses, 0.5)) @ counts)
+        fast = (losses >= 0.5).any(axis=1)
+        gone[fast] = 1 - ((1 - losses[fast, :, None]) ** counts).prod(axis=1)
+        lasting = gone / rates
     parts = left.T @ residual
     moves = np.empty((len(order), len(spans)))
     moves[order] = kappa * right.T @ (lasting * values[:, None] * parts)
@@ -56,30 +65,33 @@ def replay(
     columns: Array,
     coef: Array,
     residual: Array,
-    penalised: Array,
+    thresholds: Array,
     groups: Array | None,
     kappa: float,
     steps: Array,
     counts: Array,
 ) -> tuple[Array, Array]:
     """Run the plain recursion with the given `steps`, and report after each of `counts`."""
+    penalised = thresholds > 0
+    # In these units each threshold is 1.
+    units = np.where(penalised, thresholds, 1)[:, None]
     start = coef[:, None] * penalised[:, None, None]
     # Invert the shrinkage. A multinomial entry at 0 is held there: its own z is checked later.
     sizes = np.abs(start) if groups is None else _block_norms(start, groups)
     moving = (sizes > 0) | ~penalised[:, None, None]
-    z = coef[:, None] / kappa + start / np.where(sizes > 0, sizes, 1)
+    z = (coef / units)[:, None] / kappa + start / np.where(sizes > 0, sizes, 1)
     origin, free = frame.targets - residual - columns @ coef, np.flatnonzero(~penalised)
     integral, coefs, integrals = np.zeros_like(residual), [], []
     wanted = set(counts.tolist())
     for count, step in enumerate(steps, 1):
         impulse = step * residual
         integral = integral + impulse
-        z += moving * (columns.T @ impulse)[:, None]
+        z += moving * (columns.T @ impulse / units)[:, None]
         held = z[free]
         z[free] = 0
         coef = shrink(z, groups, frame.problem.positive)[:, 0]
         z[free], coef[free] = held, held[:, 0]
-        coef *= kappa
+        coef *= kappa * units
         fitted = columns @ coef + origin if frame.squared else columns @ coef
         residual = frame.residual(fitted[:, None])[:, 0]
         if count in wanted:
