@@ -28,7 +28,7 @@ inline constexpr Index kNever = std::numeric_limits<Index>::max();
 struct Limits {
   std::optional<Index> n_nonzero_coefs;     // included columns count
   std::optional<double> max_residual_norm;  // stop once |r| <= this
-  std::optional<double> noise_std;          // stop once |X'r|_inf <= 2 this max|x_j| sqrt(log p)
+  std::optional<double> noise_std;          // stop once no column stands out from such noise
   std::optional<double> t_max;
   std::optional<Index> max_steps;
 
