@@ -28,6 +28,8 @@ std::unique_ptr<Matrix> dense_matrix(const py::array& X, bool may_copy);
 
 // Adds the class Design to the module.
 void bind_design(py::module_& module);
+// Adds what selection.hpp declares.
+void bind_selection(py::module_& module);
 
 // One solver call. X is a HeldDesign, or a plain array that is prepared for this call alone.
 class Call {

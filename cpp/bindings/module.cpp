@@ -110,6 +110,7 @@ void bind(py::module_& module) {
     forced_routes = names ? std::optional(Routes(*names)) : std::nullopt;
   });
   bind_design(module);
+  bind_selection(module);
   module.def("omp", solve_omp);
   module.def("omp_batch", solve_batch);
   module.def("omp_gram", solve_gram);

@@ -111,6 +111,22 @@ class Replayed(NamedTuple):
     x: FloatArray
     integral: FloatArray
 
+@type_check_only
+class Refitted(NamedTuple):
+    fit: Fit
+    residual: FloatArray
+
+@type_check_only
+class Subsets(NamedTuple):
+    residual_norm: FloatArray
+    size: IndexArray
+    choices: IndexArray
+
+class Criterion:
+    def __init__(
+        self, misfit_weight: float, size_price: FloatArray, choice_price: FloatArray, max_size: int
+    ) -> None: ...
+
 class Cancellation:
     def watch(self) -> None: ...
     def cancel(self) -> None: ...
@@ -162,3 +178,25 @@ def replay(
     count: int,
     time: float,
 ) -> Replayed: ...
+def refit(X: Design | Array, y: Array, columns: IndexArray, options: Options, /) -> Refitted: ...
+def refit_each(
+    X: Design | Array,
+    y: Array,
+    columns: IndexArray,
+    sizes: IndexArray,
+    criterion: Criterion,
+    options: Options,
+    /,
+) -> Subsets: ...
+def eliminate(
+    X: Design | Array,
+    y: Array,
+    columns: IndexArray,
+    sizes: IndexArray,
+    criterion: Criterion,
+    options: Options,
+    /,
+) -> IndexArray: ...
+def partial_product(
+    X: Design, rows: IndexArray, columns: IndexArray, coefs: FloatArray, options: Options, /
+) -> FloatArray: ...

@@ -5,11 +5,13 @@
 #include "sparsepath/design/converted_matrix.hpp"
 #include "sparsepath/design/dense_matrix.hpp"
 #include "sparsepath/design/sparse_matrix.hpp"
+#include "sparsepath/selection.hpp"
 #include "sparsepath/solvers.hpp"
 
 #ifndef SPARSEPATH_COMPILED
 #include "sparsepath/design/column_stores.hpp"
 #include "sparsepath/runtime/cores.hpp"
+#include "sparsepath/selection/subsets.hpp"
 #include "sparsepath/solvers/iss.hpp"
 #include "sparsepath/solvers/lasso.hpp"
 #include "sparsepath/solvers/lb.hpp"

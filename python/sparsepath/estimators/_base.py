@@ -17,7 +17,7 @@ from sparsepath.estimators._inputs import Features, read_features, read_matrix
 from sparsepath.estimators._stored import StoredEstimator
 from sparsepath.selection import cross_validate
 from sparsepath.selection._criteria import CRITERIA, CriterionName, require_choice
-from sparsepath.selection._growth import Solver, has_stopping_rule
+from sparsepath.selection._growth import PathSolver, has_stopping_rule
 from sparsepath.selection._search import DEFAULT_CRITERION, find_model
 
 _CROSS_VALIDATED: dict[str, Literal["min", "one_se"]] = {"cv": "min", "cv_one_se": "one_se"}
@@ -39,7 +39,7 @@ class PathModel(StoredEstimator):
     A subclass's own fields are options of that solver.
     """
 
-    _solver: ClassVar[Solver]
+    _solver: ClassVar[PathSolver]
 
     criterion: CriterionName | Literal["cv", "cv_one_se"] | None = None
     prune: bool = True

@@ -12,10 +12,11 @@ from sklearn.utils.validation import column_or_1d
 
 from sparsepath import Design, lb_path, omp_path
 from sparsepath._arrays import as_labels
+from sparsepath._losses import MULTINOMIAL
 from sparsepath._typing import Array, Count, LabelsLike, Real, VectorLike
 from sparsepath.estimators._base import PathModel
 from sparsepath.estimators._inputs import Features
-from sparsepath.selection._resampling import rows_by_class
+from sparsepath.selection._data import rows_by_class
 
 Self = TypeVar("Self", bound="PathClassifier")
 
@@ -124,6 +125,6 @@ class LBClassifier(PathClassifier):
     groups: LabelsLike | None = None
 
     def _default_criterion(self, design: Design, y: Array) -> str:
-        rarest = min(len(rows) for rows in rows_by_class(design, y, "multinomial"))
+        rarest = min(len(rows) for rows in rows_by_class(design, y, MULTINOMIAL))
         has_too_few = isinstance(self.cv, numbers.Integral) and rarest < int(self.cv)
         return super()._default_criterion(design, y) if has_too_few else "cv"

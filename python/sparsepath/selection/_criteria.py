@@ -1,16 +1,22 @@
 """Information criteria: score = misfit(residual norm) + penalty(size), lowest best."""
 
 import math
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 import scipy
 
+from sparsepath._core import core
 from sparsepath._fit import Fit
-from sparsepath._typing import Array
+from sparsepath._losses import loss_of
+from sparsepath._path import Path
+from sparsepath._typing import FloatArray, IndexArray
+from sparsepath.selection._supports import free_columns
 
 CriterionName: TypeAlias = Literal["ebic", "ebicc", "bic", "aicc"]
 CRITERIA: tuple[str, ...] = get_args(CriterionName)
+
+Counts: TypeAlias = int | IndexArray
 
 
 def require_choice(value: object, name: str, choices: tuple[str, ...]) -> None:
@@ -20,63 +26,44 @@ def require_choice(value: object, name: str, choices: tuple[str, ...]) -> None:
 
 
 class Criterion:
-    """Scores the models of one problem.
+    """Scores the models of the problem that `result` came from.
 
     A model's size is a pair: its free columns (the included ones are in every model), and the
     choices that were made to get them, one per group or else one per column.
     """
 
-    def __init__(self, name: str, start: Fit) -> None:
-        """`start` is the model with no free column."""
+    def __init__(self, name: str, result: Fit | Path) -> None:
         require_choice(name, "criterion", CRITERIA)
-        problem = start.problem
-        self.name = name
+        problem = result.problem
+        self.name, self.loss = name, loss_of(problem)
         self.samples = float(problem.effective_samples)
-        self.is_squared = problem.loss == "squared"
-        self.groups = problem.groups
-
-        self.is_free = np.ones(problem.n_features, dtype=bool)
-        for fixed in (problem.include, problem.exclude):
-            if fixed is not None:
-                self.is_free[fixed] = False
-        self.n_included = 0 if problem.include is None else len(problem.include)
-        self.n_fixed = self.n_included + bool(problem.fit_intercept)
-        options = self.is_free if self.groups is None else np.bincount(self.groups[self.is_free])
-        self.n_options = int(np.count_nonzero(options))
+        is_free = free_columns(problem)
+        n_free = int(np.count_nonzero(is_free))
+        n_included = 0 if problem.include is None else len(problem.include)
+        self.n_fixed = n_included + bool(problem.fit_intercept)
+        self.n_options = n_free if problem.groups is None else len(set(problem.groups[is_free]))
 
         # A complex row is two real observations, and a complex coefficient two parameters.
-        self.parts = 2 if np.iscomplexobj(start.coef) else 1
-        self.parameters_per_column = self.parts if start.coef.ndim == 1 else start.coef.shape[1] - 1
+        coef = result.coef if isinstance(result, Fit) else result._columns.data
+        self.parts, coef_parts = 1 + np.iscomplexobj(result.intercept), 1 + np.iscomplexobj(coef)
+        classes = problem.classes
+        self.parameters_per_column = coef_parts if classes is None else len(classes) - 1
+        self.saturating_size = self.samples * self.parts / coef_parts
         # Past half the rows, a search among many columns fits noise faster than the penalty grows.
-        self.spare_rows = max(self.samples - self.n_included, 1.0)
-        has_few_columns = np.count_nonzero(self.is_free) <= 0.75 * self.spare_rows
-        self.max_size = self.spare_rows * (0.75 if name == "ebicc" and has_few_columns else 0.5)
-        self.floor = _rounding_level(start) if self.is_squared else 0.0
+        self.spare_rows = max(self.saturating_size - n_included, 1.0)
+        admits_all = name == "ebicc" and n_free <= 0.75 * self.spare_rows
+        self.max_size = int(self.spare_rows * (0.75 if admits_all else 0.5))
 
-    def misfit(self, residual_norm: Any) -> Any:
+    def misfit(self, residual_norm: FloatArray | float) -> FloatArray:
         """Minus twice the log-likelihood, up to a constant: n log RSS, or the deviance."""
-        if not self.is_squared:
-            return np.square(residual_norm, dtype=np.float64)
-        floored = np.maximum(residual_norm, self.floor, dtype=np.float64)
-        return 2 * self.parts * self.samples * np.log(floored)
+        norm = np.maximum(residual_norm, math.ulp(0.0))
+        return self.loss.misfit(norm, self.parts * self.samples)
 
-    def penalty(self, size: Any, choices: Any) -> Any:
+    def penalty(self, size: Counts, choices: Counts) -> FloatArray:
         """The price of `size` free columns, found in `choices` choices."""
-        parameters = self.parameters_per_column * np.asarray(size)
-        if self.name == "aicc":
-            parameters = parameters + self.parameters_per_column * self.n_fixed
-            spare = self.parameters_per_column * self.samples - parameters - 1
-            correction = 2 * parameters * (parameters + 1) / np.where(spare > 0, spare, 1)
-            return np.where(spare > 0, 2 * parameters + correction, np.inf)
-        search = 0.0 if self.name == "bic" else 2 * math.log(max(self.n_options, 1))
-        if self.name == "ebicc":
-            # The best of p noise columns lowers the misfit by about 2 log p times n / (n - j) when
-            # j are in. EBIC takes that factor to be 1; this is its mean over j up to the size.
-            used = np.clip(size / self.spare_rows, 1e-12, 1 - 1e-12)
-            search *= -np.log1p(-used) / used
-        return parameters * math.log(self.samples) + choices * search
+        return self._size_price(size) + choices * self._choice_price(size)
 
-    def score(self, residual_norm: Any, size: Any, choices: Any) -> Array:
+    def score(self, residual_norm: FloatArray | float, size: Counts, choices: Counts) -> FloatArray:
         """Misfit plus penalty; infinite for a model too large to be a candidate."""
         total = self.misfit(residual_norm) + self.penalty(size, choices)
         return np.where(size <= self.max_size, total, np.inf)
@@ -85,17 +72,31 @@ class Criterion:
         """How far the best `n_choices` lower the misfit of pure noise, near a model of `size`."""
         ranks = np.arange(0.5, n_choices) / max(self.n_options, n_choices)
         gains = scipy.special.chdtri(self.parameters_per_column * group_size, ranks)
-        return float(gains.sum()) * self.samples / max(self.spare_rows - size, 1)
+        return float(gains.sum()) * self.saturating_size / max(self.spare_rows - size, 1)
 
-    def choices(self, columns: Array) -> int:
-        """How many choices the free `columns` stand for."""
-        return len(columns if self.groups is None else np.unique(self.groups[columns]))
+    def for_core(self, largest: int, parts: int = 1) -> core.Criterion:
+        """The criterion as tables, for up to `largest` columns that are `parts` of the core's."""
+        sizes = -(-np.arange(parts * largest + 1) // parts)
+        return core.Criterion(
+            misfit_weight=2 * self.parts * self.samples if self.loss.is_least_squares else 1,
+            size_price=self._size_price(sizes),
+            choice_price=self._choice_price(sizes),
+            max_size=parts * self.max_size,
+        )
 
+    def _size_price(self, size: Counts) -> FloatArray:
+        if self.name != "aicc":
+            return np.asarray(self.parameters_per_column * math.log(self.samples) * size)
+        parameters = self.parameters_per_column * (size + self.n_fixed)
+        spare = self.parameters_per_column * self.saturating_size - parameters - 1
+        correction = 2 * parameters * (parameters + 1) / np.where(spare > 0, spare, 1)
+        return np.where(spare > 0, 2 * parameters + correction, np.inf)
 
-def _rounding_level(start: Fit) -> float:
-    """The residual norm below which two fits differ only by rounding."""
-    root_n = math.sqrt(start.problem.effective_samples)
-    # What the intercept and the included columns explain was rounded too.
-    y_norm = math.hypot(start.residual_norm, root_n * abs(start.intercept))
-    relative = max(4 * float(np.finfo(start.coef.dtype).eps), 8 * root_n * math.ulp(1.0))
-    return max(relative * y_norm, math.ulp(0.0))
+    def _choice_price(self, size: Counts) -> FloatArray:
+        search = 2 * math.log(max(self.n_options, 1)) if self.name in ("ebic", "ebicc") else 0.0
+        if self.name != "ebicc":
+            return np.full(np.shape(size), search)
+        # The best of p noise columns lowers the misfit by about 2 log p times n / (n - j) when j
+        # are in. EBIC takes that factor to be 1; this is its mean over j up to the size.
+        used = np.minimum(np.maximum(size / self.spare_rows, 1e-12), 1 - 1e-12)
+        return np.asarray(-search * np.log1p(-used) / used)

@@ -3,32 +3,32 @@
 import dataclasses
 import functools
 import warnings
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
 import numpy as np
+from typing_extensions import Unpack
 
-from sparsepath._design import Design
 from sparsepath._fit import Fit
+from sparsepath._losses import loss_named, loss_of
 from sparsepath._path import Path
 from sparsepath._problem import StopReason
 from sparsepath._stored import Stored
 from sparsepath._threads import run_jobs
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._typing import Axes, Count, FloatArray, IndexArray, LabelsLike, MatrixLike
 from sparsepath.selection._criteria import Criterion, require_choice
 from sparsepath.selection._curve import Curve, error_unit, fold_errors
+from sparsepath.selection._data import SolverOptions, prepare
 from sparsepath.selection._early_stop import cannot_win
-from sparsepath.selection._folds import make_folds
+from sparsepath.selection._folds import FoldsLike, make_folds
 from sparsepath.selection._growth import (
-    Solver,
+    PathSolver,
+    as_chosen,
     has_stopping_rule,
     is_cut_short,
     longer_paths,
 )
-from sparsepath.selection._resampling import prepare
+from sparsepath.selection._refits import Refits
 from sparsepath.selection._select import ScoredPath
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -56,10 +56,10 @@ class CrossValidation(Stored):
     """
 
     path: Path
-    size: Array
-    fold_errors: Array
-    mean_error: Array
-    standard_error: Array
+    size: IndexArray
+    fold_errors: FloatArray
+    mean_error: FloatArray
+    standard_error: FloatArray
     min_index: int
     one_se_index: int
     choose: str
@@ -73,13 +73,15 @@ class CrossValidation(Stored):
     @property
     def fit(self) -> Fit:
         """The chosen model, `path[index]`."""
-        return self.path[self.index]
+        return as_chosen(self.path[self.index])
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the error curve, its standard error and both choices on `ax`, and return it."""
         from sparsepath.selection._curve_plot import plot_curve
 
-        return plot_curve(self, ax)
+        points = {"minimum": self.min_index, "one standard error": self.one_se_index}
+        marks = {f"{name}: {self.size[k]} columns": k for name, k in points.items()}
+        return plot_curve(self.path, self.mean_error, self.standard_error, marks, ax)
 
     def __repr__(self) -> str:
         return (
@@ -90,16 +92,16 @@ class CrossValidation(Stored):
 
 
 def cross_validate(
-    solver: Solver,
+    solver: PathSolver,
     X: MatrixLike,
-    y: MatrixLike,
+    y: LabelsLike,
     *,
-    cv: Any = 5,
+    cv: FoldsLike = 5,
     choose: Literal["min", "one_se"] = "min",
-    sample_groups: Any = None,
-    n_threads: int | None = None,
+    sample_groups: LabelsLike | None = None,
+    n_threads: Count | None = None,
     progress: bool = False,
-    **options: Any,
+    **options: Unpack[SolverOptions],
 ) -> CrossValidation:
     """Choose a point of a path by its error on held-out rows.
 
@@ -132,14 +134,15 @@ def cross_validate(
         The curve, and the chosen model as `fit`.
     """
     require_choice(choose, "choose", ("min", "one_se"))
-    design, response = prepare(X, y, options, n_threads)
-    folds = make_folds(cv, design, response, options.get("loss"), sample_groups)
-    for path in longer_paths(solver, design, response, options | {"n_threads": n_threads}):
-        measure = functools.partial(fold_errors, solver, design, response, path, options)
+    design, response, rest = prepare(X, y, options, n_threads)
+    folds = make_folds(cv, design, response, loss_named(rest.get("loss")), sample_groups)
+    for path in longer_paths(solver, design, response, rest | {"n_threads": n_threads}):
+        measure = functools.partial(fold_errors, solver, design, response, path, rest)
         errors = run_jobs(measure, folds, design.shape, n_threads=n_threads, progress=progress)
         curve = Curve(design, path, folds, np.array(errors))
-        if has_stopping_rule(options) or (
-            curve.has_passed_minimum() and not _may_fall_again(path, design, response)
+        if has_stopping_rule(rest) or (
+            curve.has_passed_minimum()
+            and not _may_fall_again(path, Refits(design, response, path.problem, n_threads))
         ):
             break
     too_short = is_cut_short(path) and not curve.has_passed_minimum() and curve.ends_near_minimum()
@@ -163,8 +166,8 @@ def cross_validate(
     )
 
 
-def _may_fall_again(path: Path, design: Design, y: Array) -> bool:
+def _may_fall_again(path: Path, refits: Refits) -> bool:
     """With many true columns of equal strength, the error too can rise before it plunges."""
-    if path.stop_reason != StopReason.N_NONZERO_COEFS or path.problem.loss != "squared":
+    if path.stop_reason != StopReason.N_NONZERO_COEFS or not loss_of(path.problem).is_least_squares:
         return False
-    return not cannot_win(ScoredPath(path, Criterion("ebicc", path[0]), (design, y)), design, y)
+    return not cannot_win(ScoredPath(path, Criterion("ebicc", path), refits), refits)

@@ -1,23 +1,25 @@
 """The cross-validation curve. Imported on first use, since matplotlib is optional."""
 
-from typing import TYPE_CHECKING
-
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-if TYPE_CHECKING:
-    from sparsepath.selection._cross_validation import CrossValidation
+from sparsepath._losses import loss_of
+from sparsepath._path import Path
+from sparsepath._solvers import Interpolation, solver_of
+from sparsepath._typing import FloatArray
 
 
-def plot_curve(result: "CrossValidation", ax: Axes | None) -> Axes:
-    """Draw the mean error against steps (OMP) or log time, with a band of one standard error."""
+def plot_curve(
+    path: Path, mean: FloatArray, spread: FloatArray, marks: dict[str, int], ax: Axes | None
+) -> Axes:
+    """Draw `mean` and a band of `spread` against steps or log time, and mark two named points."""
     if ax is None:
         ax = plt.subplots()[1]
-    problem = result.path.problem
-    x = np.array(result.path.t, dtype=np.float64)
-    if problem.solver == "omp":
+    solver = solver_of(path.problem)
+    x = np.array(path.t, dtype=np.float64)
+    if solver.greedy:
         ax.set_xlabel("step")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     else:
@@ -28,18 +30,13 @@ def plot_curve(result: "CrossValidation", ax: Axes | None) -> Axes:
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if x[-1] < 1000 * x[0] else (1,)))
         ax.xaxis.set_major_formatter("{x:g}")
         ax.xaxis.set_minor_formatter(NullFormatter())
-    holds = problem.solver == "iss"
-    mean, spread = result.mean_error, result.standard_error
+    holds = solver.interpolation is Interpolation.CONSTANT and not solver.greedy
     (line,) = ax.plot(x, mean, drawstyle="steps-post" if holds else "default")
     color = line.get_color()
-    step = "post" if holds else None
-    ax.fill_between(x, mean - spread, mean + spread, step=step, color=color, alpha=0.2, lw=0)  # type: ignore[arg-type]
-    for name, index, style in (
-        ("minimum", result.min_index, "--"),
-        ("one standard error", result.one_se_index, ":"),
-    ):
-        label = f"{name}: {result.size[index]} columns"
-        ax.axvline(x[index], color=color, linestyle=style, label=label)
-    ax.set_ylabel(f"held-out mean {'squared error' if problem.loss == 'squared' else 'deviance'}")
+    low, high = mean - spread, mean + spread
+    ax.fill_between(x, low, high, step="post" if holds else None, color=color, alpha=0.2, lw=0)
+    for (label, point), style in zip(marks.items(), ("--", ":"), strict=True):
+        ax.axvline(x[point], color=color, linestyle=style, label=label)
+    ax.set_ylabel(f"held-out mean {loss_of(path.problem).error_name}")
     ax.legend()
     return ax

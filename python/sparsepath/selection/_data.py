@@ -1,38 +1,70 @@
-"""X and y as a result saw them, and exact refits on them."""
+"""X and y as the functions of this package take them, and subsets of their rows."""
 
-import dataclasses
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from sparsepath._arrays import as_array, as_numbers, require_finite
+from sparsepath._arrays import as_array, as_labels, require_finite
 from sparsepath._design import Design, as_design
-from sparsepath._fit import Fit
+from sparsepath._losses import Loss, loss_named, loss_of
 from sparsepath._matrices import is_operator
-from sparsepath._omp import omp
+from sparsepath._operators import can_measure
 from sparsepath._problem import Problem
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._typing import (
+    Array,
+    Columns,
+    Count,
+    FloatArray,
+    IndexArray,
+    LabelsLike,
+    LossName,
+    MatrixLike,
+    Real,
+    RuleName,
+    VectorLike,
+)
+
+_DESIGN_OPTIONS = ("normalize", "fit_intercept", "sample_weight", "column_norms")
 
 
-def as_response(y: MatrixLike, design: Design, loss: str) -> Array:
-    """One response: finite numbers for squared loss, and labels for the others."""
-    if loss == "squared":
-        response = as_numbers(y, "y", allow_complex=True)
+class SolverOptions(TypedDict, total=False):
+    """What resampling passes on to a path solver."""
+
+    n_nonzero_coefs: Count | None
+    max_residual_norm: Real | None
+    noise_std: Real | None
+    t_max: Real | None
+    max_steps: Count | None
+    kappa: Real | None
+    step: Real | VectorLike | None
+    times: Real | VectorLike | None
+    normalize: bool | None
+    fit_intercept: bool | None
+    sample_weight: VectorLike | None
+    include: Columns | None
+    exclude: Columns | None
+    positive: bool
+    rule: RuleName
+    groups: LabelsLike | None
+    loss: LossName
+    column_norms: Real | VectorLike | None
+
+
+def as_response(y: LabelsLike, design: Design, loss: Loss) -> Array:
+    """One response: labels if the loss has classes, and else finite numbers."""
+    response = as_array(y, "y") if loss.has_classes else loss.read(y)[0]
+    if not loss.has_classes:
         require_finite(response, "y")
-    else:
-        response = as_array(y, "y")
-    if response.shape == (design.shape[0], 1):
-        return response[:, 0]
-    if response.shape != design.shape[:1]:
+    if response.shape not in (design.shape[:1], (design.shape[0], 1)):
         raise ValueError(
             f"y must have one entry for each row of X; X has shape {design.shape} "
             f"and y has shape {response.shape}"
         )
-    return response
+    return response.ravel()
 
 
-def matching_design(X: MatrixLike, problem: Problem) -> Design:
-    """X with the intercept and weights of `problem`, or an error if it is not that problem's X."""
+def data_of(problem: Problem, X: MatrixLike, y: LabelsLike) -> tuple[Design, Array]:
+    """X and y as `problem` saw them, or an error if they cannot be its data."""
     design = as_design(
         X,
         # A refit does not depend on the scaling, and an operator's column norms are costly.
@@ -50,27 +82,47 @@ def matching_design(X: MatrixLike, problem: Problem) -> Design:
     names = design.feature_names
     if names and problem.feature_names and names != problem.feature_names:
         raise ValueError("X has other column names, or another order, than the result came from")
-    return design
+    return design, as_response(y, design, loss_of(problem))
 
 
-def included(problem: Problem) -> Array:
-    """The columns that are in every model."""
-    return np.empty(0, dtype=np.int64) if problem.include is None else problem.include
+def prepare(
+    X: MatrixLike, y: LabelsLike, options: SolverOptions, n_threads: Count | None
+) -> tuple[Design, Array, dict[str, Any]]:
+    """The data for resampling, and the options that the design has not taken in."""
+    rest: dict[str, Any] = dict(options)
+    given = {name: rest.pop(name) for name in _DESIGN_OPTIONS if name in rest}
+    design = as_design(X, reused=False, n_threads=n_threads, **given)
+    if design.normalize and is_operator(design.matrix) and not can_measure(design.shape):
+        raise ValueError(
+            "X is an operator too large to find its column norms again on each subset of the "
+            "rows: pass normalize=False"
+        )
+    return design, as_response(y, design, loss_named(options.get("loss"))), rest
 
 
-def solve_on(design: Design, y: Any, columns: Array, loss: Any) -> Fit:
-    """The least-squares or maximum-likelihood fit on exactly these columns."""
-    fit: Fit = omp(design, y, include=columns, n_nonzero_coefs=len(columns), loss=loss)
-    return fit
+def row_weights(design: Design) -> FloatArray:
+    """The design's weights, or ones."""
+    weights = design.row_weights
+    return np.ones(design.shape[0]) if weights is None else weights
 
 
-def refit(design: Design, y: Array, free: Array, origin: Fit) -> Fit:
-    """`origin` refitted on its included columns and `free`, keeping its order of entry."""
-    problem = origin.problem
-    fit = solve_on(design, y, np.concatenate([included(problem), free]), problem.loss)
-    nonzero = set(fit.support.tolist())
-    ordered = dict.fromkeys(origin.support.tolist() + fit.support.tolist())
-    support = np.array([column for column in ordered if column in nonzero], fit.support.dtype)
-    return dataclasses.replace(
-        fit, support=support, selected=support, stop_reason=origin.stop_reason, problem=problem
+def rows_by_class(design: Design, y: Array, loss: Loss) -> list[IndexArray]:
+    """The rows of positive weight: one array per class, or a single one if there are none."""
+    rows = np.flatnonzero(row_weights(design))
+    if not loss.has_classes:
+        return [rows]
+    codes = as_labels(y, "y")[2][rows]
+    counts = np.unique(codes, return_counts=True)[1]
+    return np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(counts)[:-1])
+
+
+def on_rows(design: Design, rows: IndexArray, n_threads: Count | None) -> Design:
+    """The design centred and scaled on `rows` alone. Weight 0 hides the others: X is not copied."""
+    return as_design(
+        design.matrix,
+        normalize=design.normalize,
+        fit_intercept=design.fit_intercept,
+        sample_weight=row_weights(design) * np.bincount(rows, minlength=design.shape[0]),
+        reused=False,
+        n_threads=n_threads,
     )

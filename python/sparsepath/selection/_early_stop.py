@@ -8,11 +8,10 @@ import math
 
 import numpy as np
 
-from sparsepath._design import Design
-from sparsepath._typing import Array
-from sparsepath.selection._columns import row_blocks
-from sparsepath.selection._resampling import row_weights
+from sparsepath._solvers import solver_of
+from sparsepath.selection._refits import Refits
 from sparsepath.selection._select import ScoredPath
+from sparsepath.selection._supports import free_columns
 
 WINDOW = 16
 # About two standard deviations above what the last columns gain on noise, relative to
@@ -20,7 +19,7 @@ WINDOW = 16
 GREEDY_MARGIN, OTHER_MARGIN = 1.2, 0.9
 
 
-def cannot_win(scored: ScoredPath, design: Design, y: Array) -> bool:
+def cannot_win(scored: ScoredPath, refits: Refits) -> bool:
     """Whether a longer path is not worth computing."""
     criterion, sizes, choices = scored.criterion, scored.supports.sizes, scored.supports.choices
     if scored.path.complete or _loses_with(scored, 0.0):
@@ -37,25 +36,26 @@ def cannot_win(scored: ScoredPath, design: Design, y: Array) -> bool:
         return is_past_candidates
     if not _gained_like_noise(scored, first, last):
         return False
-    return is_past_candidates or not _has_hidden_signal(scored, design, y)
+    return is_past_candidates or not _has_hidden_signal(scored, refits)
 
 
-def _has_hidden_signal(scored: ScoredPath, design: Design, y: Array) -> bool:
+def _has_hidden_signal(scored: ScoredPath, refits: Refits) -> bool:
     """Whether many columns, each too weak to stand out, could together beat the best model.
 
     If the columns explain a share f of the residual, then their squared correlations with it, in
     standard errors, sum to about p + f n; on independent columns and noise, to p +- sqrt(2 p).
     """
     criterion, norm = scored.criterion, float(scored.norms[scored.best])
-    if not criterion.is_squared or criterion.parts == 2 or norm <= criterion.floor:
+    design = refits.design
+    if not criterion.loss.is_least_squares or criterion.parts == 2 or design.is_real_linear:
         return False
-    fit = scored.best_fit()
-    residual = y.astype(np.float64) - fit.intercept
-    for part, block in row_blocks(design.matrix, np.arange(len(y)), fit.support):
-        residual[part] -= np.einsum("ij,j->i", block, fit.coef[fit.support], dtype=np.float64)
+    residual = refits.residual(scored.best_columns)[:, 0]
+    if not residual.any():
+        return False
     lengths = design.column_norms * design.column_scales
-    others = criterion.is_free & (lengths > 0) & (fit.coef == 0)
-    products = design.correlate(np.sqrt(row_weights(design)) * residual / norm)
+    others = free_columns(scored.path.problem) & (lengths > 0)
+    others[scored.best_columns] = False
+    products = design.correlate(residual / math.sqrt(np.square(residual).sum()))
     count, n = np.count_nonzero(others), criterion.samples
     excess = n * np.sum((products[others] / lengths[others]) ** 2) - count
     if excess <= 3 * math.sqrt(2 * count):
@@ -77,6 +77,6 @@ def _gained_like_noise(scored: ScoredPath, first: int, last: int) -> bool:
     criterion, sizes, choices = scored.criterion, scored.supports.sizes, scored.supports.choices
     gain = criterion.misfit(scored.norms[first]) - criterion.misfit(scored.norms[last])
     middle, group_size = (sizes[first] + sizes[last]) / 2, sizes[last] / choices[last]
-    margin = GREEDY_MARGIN if scored.path.problem.solver == "omp" else OTHER_MARGIN
+    margin = GREEDY_MARGIN if solver_of(scored.path.problem).greedy else OTHER_MARGIN
     noise = criterion.noise_gain(choices[last] - choices[first], middle, group_size)
     return bool(gain <= margin * noise)

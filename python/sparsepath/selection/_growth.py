@@ -1,5 +1,6 @@
 """Ever longer paths, for callers that cannot tell in advance how much of one they need."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
@@ -7,13 +8,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sparsepath._design import Design
+from sparsepath._fit import Fit
+from sparsepath._losses import loss_of
 from sparsepath._omp import omp
 from sparsepath._path import Path
 from sparsepath._problem import StopReason
 from sparsepath._solvers import solver_of
 from sparsepath._typing import Array
 
-Solver: TypeAlias = Callable[..., Path]
+PathSolver: TypeAlias = Callable[..., Path]
+Options: TypeAlias = Mapping[str, Any]
 
 STOPPING_RULES = (
     "n_nonzero_coefs",
@@ -32,13 +36,13 @@ TIME_FACTOR = 4
 MAX_ITERATIONS = 20_000_000
 
 
-def has_stopping_rule(options: Mapping[str, Any]) -> bool:
+def has_stopping_rule(options: Options) -> bool:
     """Whether the options say where the path ends. A list of steps ends it too."""
     given = any(options.get(name) is not None for name in STOPPING_RULES)
     return given or np.ndim(options.get("step", 0)) > 0
 
 
-def solve_path(solver: Solver, design: Design, y: Array, options: Mapping[str, Any]) -> Path:
+def solve_path(solver: PathSolver, design: Design, y: Array, options: Options) -> Path:
     """Call the user's solver, and check that it is one that makes paths."""
     path = solver(design, y, **options) if callable(solver) and solver is not omp else None
     if not isinstance(path, Path):
@@ -46,9 +50,7 @@ def solve_path(solver: Solver, design: Design, y: Array, options: Mapping[str, A
     return path
 
 
-def longer_paths(
-    solver: Solver, design: Design, y: Array, options: Mapping[str, Any]
-) -> Iterator[Path]:
+def longer_paths(solver: PathSolver, design: Design, y: Array, options: Options) -> Iterator[Path]:
     """Yield paths whose size, or else horizon, grows geometrically until the path ends.
 
     The solves together cost a small multiple of the last one. Under the caller's own stopping
@@ -76,9 +78,14 @@ def longer_paths(
             limits["t_max"] = TIME_FACTOR * float(path.t[-1])
 
 
-def is_cut_short(path: Path) -> bool:
-    """Whether an option ended the path, rather than the data."""
-    return path.stop_reason.value in STOPPING_RULES
+def is_cut_short(result: Fit | Path) -> bool:
+    """Whether an option ended the solve, rather than the data."""
+    return result.stop_reason.value in STOPPING_RULES
+
+
+def as_chosen(fit: Fit) -> Fit:
+    """The fit as a choice: a rule that only bounded the search is not why it ends where it does."""
+    return dataclasses.replace(fit, stop_reason=StopReason.CHOSEN) if is_cut_short(fit) else fit
 
 
 def has_reached_noise(path: Path, design: Design) -> bool:
@@ -88,7 +95,7 @@ def has_reached_noise(path: Path, design: Design) -> bool:
     first, last = (float(norm) for norm in path.residual_norm[[0, -1]])
     # Noiseless data and separable classes never reach a floor. The residual then falls
     # exponentially, to rounding, but the deviance only as 1 / t: 1% of it is little enough.
-    is_squared = path.problem.loss == "squared"
+    is_squared = loss_of(path.problem).is_least_squares
     if last <= first * (math.sqrt(np.finfo(path.coef.dtype).eps) if is_squared else 0.1):
         return True
     return float(path.t[-1]) >= _noise_time(design, last)

@@ -1,8 +1,6 @@
 """One model from a solver, with only as much of its path as the choice needs."""
 
 import warnings
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -11,26 +9,26 @@ from sparsepath._fit import Fit
 from sparsepath._problem import StopReason
 from sparsepath._typing import Array
 from sparsepath.selection._criteria import Criterion
-from sparsepath.selection._data import refit
 from sparsepath.selection._early_stop import cannot_win
 from sparsepath.selection._growth import (
-    Solver,
+    Options,
+    PathSolver,
     has_reached_noise,
     has_stopping_rule,
     longer_paths,
     solve_path,
 )
-from sparsepath.selection._prune import best_subset
+from sparsepath.selection._refits import Refits
 from sparsepath.selection._select import ScoredPath
 
 DEFAULT_CRITERION = "ebicc"
 
 
 def find_model(
-    solver: Solver,
+    solver: PathSolver,
     design: Design,
     y: Array,
-    options: Mapping[str, Any],
+    options: Options,
     *,
     criterion: str | None,
     prune: bool,
@@ -40,8 +38,9 @@ def find_model(
     if criterion is None and is_bounded:
         return solve_path(solver, design, y, options)[-1]
     for path in longer_paths(solver, design, y, options):
-        scored = ScoredPath(path, Criterion(criterion or DEFAULT_CRITERION, path[0]), (design, y))
-        if is_bounded or has_reached_noise(path, design) or cannot_win(scored, design, y):
+        refits = Refits(design, y, path.problem, options.get("n_threads"))
+        scored = ScoredPath(path, Criterion(criterion or DEFAULT_CRITERION, path), refits)
+        if is_bounded or has_reached_noise(path, design) or cannot_win(scored, refits):
             break
     else:
         if path.stop_reason == StopReason.T_MAX:
@@ -50,13 +49,16 @@ def find_model(
                 "gave up: pass a smaller kappa, or use the ISS path",
                 stacklevel=2,
             )
-    if not prune:
-        return scored.best_fit()
+    return pruned(scored, refits) if prune else scored.best_fit()
+
+
+def pruned(scored: ScoredPath, refits: Refits) -> Fit:
+    """The better result of backward elimination from the best point and from a later one."""
     # The end of the path often holds true columns that came in after false ones. Classes would
     # be separated there, where the deviance says nothing, so they look less far ahead.
-    starts, sizes = [scored.best_columns()], scored.supports.sizes
-    reach = sizes.max() if path.problem.loss == "squared" else 2 * sizes[scored.best] + 2
-    if (later := np.flatnonzero(sizes <= reach)[-1]) > scored.best:
+    starts, sizes = [scored.best_columns], scored.supports.sizes
+    largest = sizes.max() if scored.criterion.loss.is_least_squares else 2 * sizes[scored.best] + 2
+    if (later := int(np.flatnonzero(sizes <= largest)[-1])) > scored.best:
         starts.append(scored.supports[later])
-    columns = best_subset(design, y, starts, path.problem, scored.criterion)
-    return refit(design, y, columns, path[scored.best])
+    columns = refits.eliminate(starts, scored.criterion)
+    return refits.fit(columns, scored.path[scored.best].support)

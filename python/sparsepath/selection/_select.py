@@ -2,16 +2,14 @@
 
 import warnings
 
-import numpy as np
-
-from sparsepath._design import Design
 from sparsepath._fit import Fit
 from sparsepath._path import Path
-from sparsepath._typing import Array, MatrixLike
-from sparsepath.selection._blas import serial_blas
+from sparsepath._solvers import solver_of
+from sparsepath._typing import IndexArray, LabelsLike, MatrixLike
 from sparsepath.selection._criteria import Criterion, CriterionName
-from sparsepath.selection._data import as_response, matching_design, refit
-from sparsepath.selection._subsets import LeastSquaresSubsets, nested_residuals, subsets_of
+from sparsepath.selection._data import data_of
+from sparsepath.selection._growth import as_chosen
+from sparsepath.selection._refits import Refits
 from sparsepath.selection._supports import Supports
 
 
@@ -19,8 +17,8 @@ def select(
     path: Path,
     *,
     criterion: CriterionName = "ebic",
-    X: MatrixLike = None,
-    y: MatrixLike = None,
+    X: MatrixLike | None = None,
+    y: LabelsLike | None = None,
 ) -> Fit:
     """Choose a point of a path by an information criterion. No noise level is needed.
 
@@ -53,73 +51,42 @@ def select(
         raise TypeError(f"path must be a Path, such as omp_path returns; got {type(path).__name__}")
     if (X is None) != (y is None):
         raise ValueError("X and y go together: pass both, or neither")
-    scorer = Criterion(criterion, path[0])
-    if X is None:
-        if is_shrunken(path):
-            warnings.warn(
-                f"the points of a {path.problem.solver} path are shrunken, which biases the "
-                "criterion: pass X= and y= to score their refits",
-                stacklevel=2,
-            )
-        return ScoredPath(path, scorer).best_fit()
-    design = matching_design(X, path.problem)
-    return ScoredPath(path, scorer, (design, as_response(y, design, path.problem.loss))).best_fit()
-
-
-def is_shrunken(path: Path) -> bool:
-    """Whether a point differs from the unpenalised fit on its own support."""
-    return path.problem.solver not in ("omp", "iss")
+    scorer = Criterion(criterion, path)
+    if X is not None and y is not None:
+        refits = Refits(*data_of(path.problem, X, y), path.problem)
+        return ScoredPath(path, scorer, refits).best_fit()
+    if solver_of(path.problem).shrinks:
+        warnings.warn(
+            f"the points of a {path.problem.solver} path are shrunken, which biases the "
+            "criterion: pass X= and y= to score their refits",
+            stacklevel=2,
+        )
+    return ScoredPath(path, scorer).best_fit()
 
 
 class ScoredPath:
     """A path with its `best` point, and the residual `norms` that were scored (else infinity)."""
 
-    def __init__(
-        self, path: Path, criterion: Criterion, data: tuple[Design, Array] | None = None
-    ) -> None:
+    def __init__(self, path: Path, criterion: Criterion, refits: Refits | None = None) -> None:
         self.path, self.criterion = path, criterion
-        self.supports = Supports(path, criterion)
-        self._data = data if is_shrunken(path) else None
-        # A non-negative refit may use fewer columns than it was offered.
-        self._in_use: dict[int, Array] = {}
-        self.norms = path.residual_norm if self._data is None else self._refit_norms(*self._data)
-        sizes, choices = self.supports.sizes.copy(), self.supports.choices.copy()
-        for point, columns in self._in_use.items():
-            sizes[point], choices[point] = len(columns), criterion.choices(columns)
+        self.supports = supports = Supports(path)
+        self._refits = refits if solver_of(path.problem).shrinks else None
+        self.norms, sizes, choices = path.residual_norm, supports.sizes, supports.choices
+        if self._refits is not None:
+            found = self._refits.each(supports, criterion)
+            self.norms, sizes, choices = found.residual_norm, found.size, found.choices
         scores = criterion.score(self.norms, sizes, choices)
-        self.best, self.best_score = int(scores.argmin()), float(scores.min())
+        self.best = int(scores.argmin())
+        self.best_score = float(scores[self.best])
 
-    def best_columns(self) -> Array:
-        """The free columns of the best model."""
-        return self._in_use.get(self.best, self.supports[self.best])
+    @property
+    def best_columns(self) -> IndexArray:
+        """The free columns of the best point."""
+        return self.supports[self.best]
 
     def best_fit(self) -> Fit:
         """The best point, refitted if it is shrunken and the data are at hand."""
         point = self.path[self.best]
-        return point if self._data is None else refit(*self._data, self.best_columns(), point)
-
-    @serial_blas
-    def _refit_norms(self, design: Design, y: Array) -> Array:
-        criterion, supports, problem = self.criterion, self.supports, self.path.problem
-        norms = np.full(len(self.path), np.inf)
-        norms[0] = self.path.residual_norm[0]
-        best_score = criterion.score(norms[0], 0, 0)
-        # No misfit is below that of a perfect fit, so a large enough penalty cannot win.
-        bounds = criterion.score(0.0, supports.sizes, supports.choices)
-        candidates = np.flatnonzero((supports.sizes > 0) & (bounds < best_score)).tolist()
-        points = sorted({supports[point].tobytes(): point for point in candidates[::-1]}.values())
-        if not points:
-            return norms
-        columns = np.unique(np.concatenate([supports[point] for point in points]))
-        positions = [np.searchsorted(columns, supports[point]) for point in points]
-        subsets = subsets_of(design, y, columns, problem)
-        if isinstance(subsets, LeastSquaresSubsets) and not problem.positive:
-            norms[points] = nested_residuals(subsets, positions)
-            return norms
-        for point, subset in zip(points, positions, strict=True):
-            if bounds[point] < best_score:
-                norms[point], used = subsets.fit(subset)
-                in_use = self._in_use[point] = columns[used]
-                score = criterion.score(norms[point], len(in_use), criterion.choices(in_use))
-                best_score = min(best_score, score)
-        return norms
+        if self._refits is None:
+            return as_chosen(point)
+        return self._refits.fit(self.best_columns, point.support)

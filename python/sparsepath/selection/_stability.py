@@ -1,17 +1,18 @@
 """Stability selection (Meinshausen and Bühlmann), on complementary halves (Shah and Samworth)."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
+from typing_extensions import Unpack
 
 from sparsepath._arrays import as_columns, as_count, as_real
+from sparsepath._losses import loss_named
 from sparsepath._stored import Stored
 from sparsepath._threads import run_jobs
-from sparsepath._typing import Array, MatrixLike
+from sparsepath._typing import Count, FloatArray, IndexArray, LabelsLike, MatrixLike, Real
 from sparsepath.selection._criteria import CRITERIA, CriterionName, require_choice
-from sparsepath.selection._growth import Solver
-from sparsepath.selection._resampling import on_rows, prepare, rows_by_class
+from sparsepath.selection._data import SolverOptions, on_rows, prepare, rows_by_class
+from sparsepath.selection._growth import PathSolver
 from sparsepath.selection._search import find_model
 
 
@@ -27,18 +28,18 @@ class Stability(Stored):
     feature_names : tuple of str or None
     """
 
-    frequency: Array
+    frequency: FloatArray
     n_subsamples: int
     feature_names: tuple[str, ...] | None
 
-    def support(self, threshold: float = 0.6) -> Array:
+    def support(self, threshold: Real = 0.6) -> IndexArray:
         """The columns with at least this frequency, the most frequent first."""
         if as_real(threshold, "threshold", positive=True) > 1:
             raise ValueError(f"threshold is a frequency, so at most 1; got {threshold}")
         columns = np.flatnonzero(self.frequency >= threshold)
         return columns[np.argsort(-self.frequency[columns], kind="stable")]
 
-    def support_names(self, threshold: float = 0.6) -> tuple[str, ...] | None:
+    def support_names(self, threshold: Real = 0.6) -> tuple[str, ...] | None:
         """The names of `support(threshold)`, or None if X had none."""
         names = self.feature_names
         return names and tuple(names[column] for column in self.support(threshold))
@@ -51,16 +52,16 @@ class Stability(Stored):
 
 
 def stability_selection(
-    solver: Solver,
+    solver: PathSolver,
     X: MatrixLike,
-    y: MatrixLike,
+    y: LabelsLike,
     *,
-    n_subsamples: int = 100,
+    n_subsamples: Count = 100,
     criterion: CriterionName | None = None,
-    seed: int | np.random.Generator | None = 0,
-    n_threads: int | None = None,
+    seed: Count | np.random.Generator | None = 0,
+    n_threads: Count | None = None,
     progress: bool = False,
-    **options: Any,
+    **options: Unpack[SolverOptions],
 ) -> Stability:
     """Count how often each column is chosen on random halves of the rows.
 
@@ -91,22 +92,22 @@ def stability_selection(
     if criterion is not None:
         require_choice(criterion, "criterion", CRITERIA)
     n_subsamples = as_count(n_subsamples, "n_subsamples", minimum=1)
-    design, response = prepare(X, y, options, n_threads)
+    design, response, rest = prepare(X, y, options, n_threads)
     n_features, names = design.shape[1], design.feature_names
     # Subsamples carry no column names.
     for name in ("include", "exclude"):
-        if options.get(name) is not None:
-            options[name] = as_columns(options[name], name, n_features, names)
-    classes = rows_by_class(design, response, options.get("loss"))
+        if rest.get(name) is not None:
+            rest[name] = as_columns(rest[name], name, n_features, names)
+    classes = rows_by_class(design, response, loss_named(rest.get("loss")))
     if min(len(rows) for rows in classes) < 2:
         raise ValueError("y must have at least two rows, in each class if it has classes, to halve")
     pair_seeds = np.random.default_rng(seed).integers(2**63, size=(n_subsamples + 1) // 2)
 
-    def chosen_columns(subsample: int, threads: int) -> Array:
+    def chosen_columns(subsample: int, threads: int) -> IndexArray:
         pair, side = divmod(subsample, 2)
         generator = np.random.default_rng(pair_seeds[pair])
         half = np.concatenate([generator.permutation(rows) for rows in classes])[side::2]
-        limits = options | {"n_threads": threads}
+        limits = rest | {"n_threads": threads}
         part = on_rows(design, half, threads)
         return find_model(solver, part, response, limits, criterion=criterion, prune=False).support
 

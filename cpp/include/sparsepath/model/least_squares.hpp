@@ -25,6 +25,7 @@ class LeastSquares {
 
   const Indices& columns() const { return columns_; }
   Index size() const { return length(columns_); }
+  const Cholesky& factor() const { return factor_; }
 
   // Adds a column, unless it depends on the others to within rounding.
   bool append(Index column) {

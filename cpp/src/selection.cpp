@@ -1,0 +1,1 @@
+#include "sparsepath/selection/subsets.hpp"
