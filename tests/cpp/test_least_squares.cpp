@@ -48,7 +48,7 @@ TEST_CASE("sign-constrained least squares meets its optimality conditions as the
       }
       before = coef;
       if (round % 2 == 0) continue;
-      fit.release_opposed([&](Index column) {
+      fit.release_opposed([&](Index column, double /*sign*/) {
         CHECK(pull[column] < 0);
         signs[column] = 0;
         ++releases;

@@ -128,6 +128,9 @@ inline constexpr double kFlatCurvature = 64 * kEpsilon;
 
 // ---- Range
 
+// Factors between this and its inverse can be multiplied and squared.
+inline constexpr double kSmallestFactor = 1e-50;
+
 // Squares of numbers in this range neither overflow nor lose digits to underflow.
 inline bool is_safe_square(double sum_of_squares) {
   return sum_of_squares > 1e-250 && sum_of_squares < 1e250;

@@ -15,8 +15,10 @@ namespace sparsepath {
 struct DesignOptions {
   bool normalize = true;
   bool fit_intercept = false;
-  VectorXd sample_weight;  // empty for none; weights are counts, so n is their sum
-  bool reused = false;     // many solves will follow, so caches pay even where one solve is small
+  // Either may be empty. Weights are relative. Counts repeat rows, so n is their sum.
+  VectorXd sample_weight{};
+  bool reused = false;  // many solves will follow, so caches pay even where one solve is small
+  VectorXd sample_counts{};
 };
 
 class Design {
@@ -24,18 +26,9 @@ class Design {
   // The matrix must outlive the design. Moments that are already known save the first pass.
   Design(const Matrix& matrix, DesignOptions options, Runtime& runtime, Moments known = {})
       : matrix_(matrix), options_(std::move(options)), moments_(std::move(known)) {
-    VectorXd& weights = options_.sample_weight;
-    if (weights.size() > 0) {
-      require(weights.size() == rows(), "sample_weight needs one entry for each row of X");
-      require(weights.allFinite() && weights.minCoeff() >= 0 && weights.maxCoeff() > 0,
-              "sample_weight must be finite, at least 0, and positive somewhere");
-      roots_ = weights.cwiseSqrt();
-    } else {
-      weights.setOnes(rows());
-    }
-    samples_ = weights.sum() / static_cast<double>(parts());
+    weigh_rows();
     if (moments_.norm.size() == 0) {
-      moments_ = matrix.moments(weights, centred(), runtime);
+      moments_ = matrix.moments(weights_, centred(), runtime);
       runtime.work.passes += 1;
     }
     if (!std::isfinite((moments_.norm * 0).sum())) throw NonFiniteInput("X");
@@ -52,7 +45,7 @@ class Design {
   bool centred() const { return options_.fit_intercept; }
   bool weighted() const { return roots_.size() > 0; }
   double samples() const { return samples_; }
-  const VectorXd& weights() const { return options_.sample_weight; }
+  const VectorXd& weights() const { return weights_; }  // times the counts; they sum to samples()
   const VectorXd& root_weights() const { return roots_; }  // empty unless weighted
   const Moments& moments() const { return moments_; }
   const VectorXd& inverse_norms() const { return inverse_norms_; }
@@ -134,6 +127,28 @@ class Design {
   }
 
  private:
+  void weigh_rows() {
+    const VectorXd &relative = options_.sample_weight, &counts = options_.sample_counts;
+    const Index n = rows() / parts();
+    for (const VectorXd* given : {&relative, &counts}) {
+      require(given->size() == 0 ||
+                  (given->size() == n && given->allFinite() && given->minCoeff() >= 0),
+              "sample_weight and sample_counts need a finite entry, at least 0, for each row of X");
+    }
+    weights_ = counts;
+    if (counts.size() == 0) weights_.setOnes(n);
+    samples_ =
+        relative.size() > 0 ? (relative.array() > 0).select(weights_, 0).sum() : weights_.sum();
+    require(samples_ > 0 && samples_ < kInfinity,
+            "sample_weight and sample_counts must leave some row, and finitely many");
+    if (relative.size() > 0) {
+      weights_.array() *= relative.array() / relative.maxCoeff();
+      weights_ *= samples_ / weights_.sum();
+    }
+    if (parts() == 2) weights_ = weights_.transpose().replicate<2, 1>().reshaped().eval();
+    if (relative.size() + counts.size() > 0) roots_ = weights_.cwiseSqrt();
+  }
+
   // A column is dead if it is zero, or cannot be told from the intercept.
   void find_dead_columns() {
     VectorXd& norm = moments_.norm;
@@ -175,7 +190,7 @@ class Design {
   const Matrix& matrix_;
   DesignOptions options_;
   Moments moments_;
-  VectorXd roots_, inverse_norms_, gains_;
+  VectorXd weights_, roots_, inverse_norms_, gains_;
   double samples_ = 0, largest_scaled_norm_ = 0, correlation_radius_ = 0;
   mutable Caches caches_;
 };

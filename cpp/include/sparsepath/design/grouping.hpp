@@ -14,11 +14,9 @@ class Grouping {
   Grouping(const Indices& labels, Index parts, const VectorXd& gains) : units_(gains.size()) {
     if (labels.empty() && parts == 1) return;
     const Index p = gains.size();
-    require(labels.empty() || length(labels) * parts == p, "groups needs one label per column");
     const auto label = [&](Index j) { return labels.empty() ? j / parts : labels[j / parts]; };
     units_ = 0;
     for (Index j = 0; j < p; ++j) {
-      require(0 <= label(j) && label(j) < p, "group labels must lie between 0 and p - 1");
       units_ = std::max(units_, label(j) + 1);
     }
     starts_.assign(units_ + 1, 0);

@@ -3,6 +3,9 @@
 // A Cholesky factor of U_S'U_S gives b. Alone it would lose twice the digits that the problem
 // does, so a pivot that cancels comes from the explicitly projected column instead, and a
 // delicate solution is refined against the true residual.
+//
+// A ridge gives each column of S one more row (see penalties.hpp). Those rows are never stored, and
+// are no part of r: a column outside S has no entry in them, so its correlation is still u'r.
 #pragma once
 
 #include "sparsepath/linalg/cholesky.hpp"
@@ -16,10 +19,11 @@ class LeastSquares {
       : problem_(&problem),
         factor_(problem.outputs()),
         coefs_(16, problem.outputs()),
-        small_(16, std::max<Index>(2, problem.outputs())),
+        small_(16, std::max<Index>(3, problem.outputs())),
         residual_(problem.rows(), problem.outputs()),
         long_(problem.rows(), problem.outputs() + 1),
-        hidden_(4 * std::sqrt(problem.rows())) {
+        hidden_(4 * std::sqrt(problem.rows())),
+        ridged_(problem.squared() && problem.model().ridge > 0) {
     columns_.reserve(16);
   }
 
@@ -41,6 +45,7 @@ class LeastSquares {
       carried[k] = (long_.col(0).dot(problem_->y().col(v)) - known) / pivot;
     }
     columns_.push_back(column);
+    if (ridged_) ridge_.push_back(problem_->ridge_weight(column));
     smallest_pivot_ = std::min(smallest_pivot_, pivot);
     state_ = State::kFactored;
     return true;
@@ -56,11 +61,13 @@ class LeastSquares {
   void remove(Index position, bool negligible = false) {
     factor_.remove(position);
     columns_.erase(columns_.begin() + position);
+    if (ridged_) ridge_.erase(ridge_.begin() + position);
     shrunk(negligible);
   }
   void truncate(Index size) {
     factor_.truncate(size);
     columns_.resize(size);
+    if (ridged_) ridge_.resize(size);
     shrunk(false);
   }
 
@@ -180,14 +187,15 @@ class LeastSquares {
   // small_, and in long_ the column or, if projected_, its remainder.
   double measure(Index column, bool project) {
     const Index k = size();
-    if (k >= problem_->rows()) return 0;
+    if (k >= problem_->rows() && !ridged_) return 0;
     grow(small_, k + 1, small_.cols());
     auto values = long_.col(0);
     auto row = small_.col(0).head(k), expansion = small_.col(1).head(k);
     problem_->read(column, values);
     problem_->correlate(columns_, values, row);
     factor_.forward(row);
-    const double squared_pivot = values.squaredNorm() - row.squaredNorm();
+    const double ridge = ridged_ ? problem_->ridge_weight(column) : 0;
+    const double squared_pivot = ridge + values.squaredNorm() - row.squaredNorm();
     double spread = 0;  // the norm of its coefficients on S, which magnifies cancellation
     if (project || delicate() || squared_pivot < tolerance::kSmallPivot) {
       expansion = row;
@@ -196,13 +204,25 @@ class LeastSquares {
     }
     const double least = tolerance::kSmallestGramPivot;
     projected_ = project || squared_pivot < least * least * (1 + spread * spread);
-    const double pivot = projected_ ? project_explicitly() : std::sqrt(squared_pivot);
+    const double pivot = projected_ ? project_explicitly(ridge) : std::sqrt(squared_pivot);
     return problem_->independent(column, pivot, spread) ? pivot : 0;
+  }
+
+  // The correlations of S with what these coefficients leave of a vector, ridge rows included.
+  void gradient(const ConstBlock& left, const ConstBlock& coefs, Block out) {
+    problem_->correlate(columns_, left, out);
+    for (Index k = 0; k < length(ridge_); ++k) out.row(k) -= ridge_[k] * coefs.row(k);
+  }
+  double penalty(const ConstBlock& coefs) const {
+    double sum = 0;
+    for (Index k = 0; k < length(ridge_); ++k) sum += ridge_[k] * coefs.row(k).squaredNorm();
+    return sum;
   }
 
   // The norm of the part of r that this column would explain.
   double explained_by(Index column) {
     const double pivot = measure(column, false);
+    if (ridged_) problem_->read(column, long_.col(0));
     return pivot > 0 ? long_.col(0).transpose().lazyProduct(residual_).norm() / pivot : 0;
   }
 
@@ -221,17 +241,20 @@ class LeastSquares {
                                  problem_->cols());
   }
 
-  double project_explicitly() {
+  double project_explicitly(double ridge) {
     const Index k = size();
     auto values = long_.col(0), fitted = long_.col(1);
     auto row = small_.col(0).head(k), step = small_.col(1).head(k);
+    auto expansion = small_.col(2).head(k).setZero();
     for (int round = 0; round < 4; ++round) {
+      expansion += step;
       problem_->combine(columns_, step, fitted);
       values -= fitted;
       problem_->project(values);
-      problem_->correlate(columns_, values, step);
+      gradient(values, expansion, step);
       factor_.forward(step);
-      const double inside = step.norm(), distance = values.norm();
+      const double inside = step.norm();
+      const double distance = std::sqrt(values.squaredNorm() + ridge + penalty(expansion));
       row += step;
       if (distance <= kEpsilon) return 0;
       if (inside <= (round == 3 ? tolerance::kSmallPivot : tolerance::kProjected) * distance)
@@ -269,8 +292,10 @@ class LeastSquares {
     const ResponseScale& scale = problem_->scale();
     if (delicate() || residual_norm_ < tolerance::kSmallResidual * scale.norm) refine();
     data_noise_ = problem_->data_noise(size(), coef_norm_);
-    exact_ = exact_ || residual_norm_ <= exact_rounding() ||
-             (residual_norm_ <= exact_rounding() + data_noise_ && !holds_signal());
+    const double left =
+        ridged_ ? std::hypot(residual_norm_, std::sqrt(penalty(coefs_))) : residual_norm_;
+    exact_ = exact_ || left <= exact_rounding() ||
+             (left <= exact_rounding() + data_noise_ && !holds_signal());
   }
 
   // Updating r instead of recomputing it makes it orthogonal to S to its own precision, not y's.
@@ -281,7 +306,7 @@ class LeastSquares {
     double previous = kInfinity;
     for (int round = 0; round < 4 && size() > 0; ++round) {
       problem_->project(residual_);
-      problem_->correlate(columns_, residual_, step);
+      gradient(residual_, coefs_.topRows(size()), step);
       factor_.forward(step);
       const double inside = step.norm();
       if (!(inside < previous / 2)) break;
@@ -299,8 +324,10 @@ class LeastSquares {
   Problem* problem_;
   Cholesky factor_;
   Indices columns_;
+  std::vector<double> ridge_;  // each column's weight, if ridged_
   MatrixXd coefs_, small_, residual_, long_;
   double hidden_;  // how far the norm of r can exceed its correlations
+  bool ridged_;
   double residual_norm_ = 0, coef_norm_ = 0, smallest_pivot_ = 1, data_noise_ = 0;
   State state_ = State::kFactored;
   bool had_small_pivot_ = false;  // its rounding stays in the factor when it has gone

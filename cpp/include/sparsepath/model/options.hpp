@@ -78,6 +78,10 @@ struct Model {
   Indices groups;  // a label 0, 1, ... for each column, or empty
   Loss loss = Loss::kSquared;
   double response_epsilon = kEpsilon;  // the precision that y was stored in
+  // Adds ridge |b|^2 / 2 to the mean loss, for the scaled columns' b. Included columns are spared.
+  double ridge = 0;
+  // Divides a score: one for each column, or for each group. If empty, 1 or sqrt(the group's size).
+  VectorXd penalty_factor{};
 };
 
 enum class Rule : std::uint8_t {

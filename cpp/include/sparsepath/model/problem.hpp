@@ -9,6 +9,7 @@
 #include "sparsepath/design/column_store.hpp"
 #include "sparsepath/design/compression.hpp"
 #include "sparsepath/loss/table.hpp"
+#include "sparsepath/model/penalties.hpp"
 #include "sparsepath/model/projection.hpp"
 #include "sparsepath/model/results.hpp"
 #include "sparsepath/model/stop_rule.hpp"
@@ -25,12 +26,15 @@ class Problem {
         runtime_(runtime),
         original_store_(make_column_store(design, runtime)),
         gains_(design.gains()),
+        factors_(column_factors(model, design.cols(), design.parts())),
         projection_(design, squared() ? length(model.include) * design.parts() : 0),
         rounding_(tolerance::of_sum(design.rows())) {
     require(y.rows() == design.rows() && y.cols() > 0, "y needs one row for each row of X");
     require(
         !model.positive || (squared() && model.groups.empty() && y.cols() * design.parts() == 1),
         "positive needs one real signal, squared loss and no groups");
+    require(model.ridge >= 0 && model.ridge < kInfinity, "ridge must be finite and at least 0");
+    if (factors_.size() > 0) gains_.array() /= factors_.array();
     for (const Index column : expand(model.exclude)) gains_[column] = 0;
     for (const Index column : expand(model.include)) {
       if (gains_[column] > 0) included_.push_back(column);
@@ -58,7 +62,15 @@ class Problem {
   // An evaluator of a loss other than squared.
   std::unique_ptr<SmoothLoss> make_loss() const { return kind_of(model_.loss).make(original_, y_); }
   const ResponseScale& scale() const { return scale_; }
-  const VectorXd& gains() const { return gains_; }  // 0 for a column that may not enter
+  // The design's gains over the penalty factors, and 0 for a column that may not enter.
+  const VectorXd& gains() const { return gains_; }
+  double penalty_factor(Index column) const { return factors_.size() > 0 ? factors_[column] : 1; }
+  // See penalties.hpp. An included column has none.
+  double ridge_weight(Index column) const {
+    return model_.ridge > 0 && gains_[column] > 0
+               ? sparsepath::ridge_weight(original_, model_.ridge, column)
+               : 0;
+  }
   const Indices& included() const { return included_; }
   const Projection& projection() const { return projection_; }
   // The error of a correlation, relative to the sizes that went into the residual.
@@ -216,7 +228,7 @@ class Problem {
   const Model& model_;
   Runtime& runtime_;
   std::unique_ptr<ColumnStore> original_store_;
-  VectorXd gains_;
+  VectorXd gains_, factors_;
   Projection projection_;
   double rounding_;
   Indices included_;

@@ -62,7 +62,7 @@ class SignConstrainedFit {
   void release_opposed(const Release& release) {
     for (Index k = length(resting_) - 1; k >= 0; --k) {
       if (rests_[k].pull >= -fit_.floor()) continue;
-      release(resting_[k]);
+      release(resting_[k], rests_[k].sign);
       erase_resting(k);
     }
   }

@@ -9,6 +9,9 @@
 // that fail join a watch list, which is estimated afresh for each line, and those that still could
 // arrive first are scored exactly. Once watching has cost as much as a sweep, there is a new
 // anchor.
+//
+// Under a ridge, a column that has been in the model has a dual that is offset for good by its own
+// row of the ridge. Those few are always scored exactly.
 #pragma once
 
 #include "sparsepath/linalg/scans.hpp"
@@ -32,7 +35,14 @@ class DualScreen {
   auto dual() const { return line_.col(0); }  // w
 
   // A column that has arrived is not followed again until it is released.
-  void release(Index column) {
+  void release(Index column, double sign) {
+    if (problem_.model().ridge > 0) {
+      Eigen::Matrix<double, 1, 1> product;
+      problem_.correlate({column}, dual(), product);
+      offset_columns_.push_back(column);
+      offsets_.push_back(product[0] - sign / problem_.gains()[column]);
+      return;
+    }
     open_[column] = problem_.gains()[column];
     watched_.push_back(column);
   }
@@ -42,6 +52,12 @@ class DualScreen {
   double time_to_arrival(const ConstBlock& residual, double floor, double limit) {
     line_.col(1) = residual;
     floor_ = floor;
+    if (!offsets_.empty()) {
+      auto exact = offset_exact_.matrix(length(offsets_), 2);
+      problem_.correlate(offset_columns_, line_, exact);
+      exact.col(0) -= Eigen::Map<VectorXd>(offsets_.data(), exact.rows());
+      limit = latest_arrival(lines_of(offset_columns_, exact, 0), limit);
+    }
     if (!(anchored_ && narrow_by_watching(limit)) && !narrow_by_sweeping(limit)) {
       // Too close to call for too many columns: exact values for all of them.
       sweeper_.sweep_exactly(line_, swept_);
@@ -66,16 +82,26 @@ class DualScreen {
       swept_.col(0) += time * swept_.col(1);
       dual_radius_ += time * slope_radius_ + kEpsilon * dual_norm();
     }
-    const auto exact = exact_.matrix(length(contenders_), 2);
     const double noise = tolerance::kSameKnot * (dual_norm() + elapsed_ * problem_.scale().norm);
-    for (Index k = 0; k < length(contenders_); ++k) {
+    const auto arrives = [&](Index column, const auto& line) {
+      const double gain = problem_.gains()[column], dual = gain * (line[0] + time * line[1]);
+      const double tie = std::clamp(gain * noise, tolerance::kSameKnot, kWidestTie);
+      if ((one_sided_ ? dual : std::abs(dual)) < 1 - tie) return false;
+      arrive(column, dual > 0 ? 1.0 : -1.0);
+      return true;
+    };
+    const auto exact = exact_.matrix(length(contenders_), 2);
+    for (Index k = 0; k < exact.rows(); ++k) {
       const Index column = contenders_[k];
-      const double dual = open_[column] * (exact(k, 0) + time * exact(k, 1));
-      const double tie = std::clamp(open_[column] * noise, tolerance::kSameKnot, kWidestTie);
-      if ((one_sided_ ? dual : std::abs(dual)) < 1 - tie) continue;
+      if (open_[column] == 0 || !arrives(column, exact.row(k))) continue;
       open_[column] = unwatched_[column] = 0;
       watched_.erase(std::remove(watched_.begin(), watched_.end(), column), watched_.end());
-      arrive(column, dual > 0 ? 1.0 : -1.0);
+    }
+    const auto offset_exact = offset_exact_.matrix(length(offsets_), 2);
+    for (Index k = offset_exact.rows() - 1; k >= 0; --k) {
+      if (!arrives(offset_columns_[k], offset_exact.row(k))) continue;
+      offset_columns_.erase(offset_columns_.begin() + k);
+      offsets_.erase(offsets_.begin() + k);
     }
   }
 
@@ -93,7 +119,7 @@ class DualScreen {
 
   Lines lines_of(const Indices& columns, const ConstBlock& values, double radius) {
     auto gains = gains_.vector(length(columns));
-    for (Index k = 0; k < gains.size(); ++k) gains[k] = open_[columns[k]];
+    for (Index k = 0; k < gains.size(); ++k) gains[k] = problem_.gains()[columns[k]];
     return {values.data(),        values.data() + values.outerStride(), gains.data(), gains.size(),
             radius * dual_norm(), radius * line_.col(1).norm()};
   }
@@ -209,8 +235,9 @@ class DualScreen {
   Eigen::RowVector2d anchor_squares_{0, 0};
   double overlap_ = 0, dual_radius_ = 0, slope_radius_ = 0, floor_ = 0, elapsed_ = 0;
   Index watching_cost_ = 0;
-  Indices watched_, suspects_, contenders_;
-  Scratch exact_, gains_;
+  Indices watched_, suspects_, contenders_, offset_columns_;
+  std::vector<double> offsets_;
+  Scratch exact_, offset_exact_, gains_;
 };
 
 }  // namespace sparsepath

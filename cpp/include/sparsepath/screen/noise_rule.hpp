@@ -12,16 +12,19 @@ class NoiseRule {
   NoiseRule(Problem& problem, Sweeper& sweeper, double threshold)
       : problem_(problem), sweeper_(sweeper), threshold_(threshold) {}
 
-  bool reached(const ConstBlock& residual) {
+  // `fitted` columns are left out: what a ridge leaves of their correlation is no signal.
+  bool reached(const ConstBlock& residual, const Indices& fitted = {}) {
+    if (!witness_.empty() && std::count(fitted.begin(), fitted.end(), witness_[0]) > 0)
+      witness_.clear();
     if (witness_holds(residual)) return false;
     auto values = values_.vector(problem_.cols());
     if (sweeper_.plan().sketch) {
       sweeper_.sweep(residual, values);
-      name_witness(values);
+      name_witness(values, fitted);
       if (witness_holds(residual)) return false;
     }
     sweeper_.sweep_exactly(residual, values);
-    return name_witness(values) <= threshold_;
+    return name_witness(values, fitted) <= threshold_;
   }
 
  private:
@@ -37,11 +40,12 @@ class NoiseRule {
     return score(witness_[0], value[0]) > threshold_;
   }
 
-  double name_witness(const ConstVector& values) {
-    witness_.assign(1, 0);
+  double name_witness(Eigen::Ref<VectorXd> values, const Indices& fitted) {
+    for (const Index column : fitted) values[column] = 0;
+    witness_.clear();
     double best = 0;
     for (Index j = 0; j < values.size(); ++j) {
-      if (score(j, values[j]) > best) best = score(j, values[j]), witness_[0] = j;
+      if (score(j, values[j]) > best) best = score(j, values[j]), witness_.assign(1, j);
     }
     return best;
   }

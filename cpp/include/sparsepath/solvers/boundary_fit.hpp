@@ -45,7 +45,7 @@ class BoundaryFit {
   // support changed.
   bool refit() {
     const bool changed = fit_.solve();
-    fit_.release_opposed([&](Index column) { screen_.release(column); });
+    fit_.release_opposed([&](Index column, double sign) { screen_.release(column, sign); });
     futile_arrivals_ = changed ? 0 : futile_arrivals_ + 1;
     exhausted_ = !changed && (futile_arrivals_ == 2 ? !any_column_helps() : exhausted_);
     return changed;

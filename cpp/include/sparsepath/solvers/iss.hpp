@@ -31,7 +31,7 @@ inline Path follow_iss(Problem& problem, const StopRule& limits) {
     const bool exact = fit.exact_fit();
     const Progress progress{length(point.support), residual_norm, recorder.size() - 1};
     const auto reason =
-        limits.reached(progress, [&] { return noise_rule.reached(fit.residual()); });
+        limits.reached(progress, [&] { return noise_rule.reached(fit.residual(), fit.columns()); });
     if (reason) return finish(*reason, exact);
 
     do {  // an arrival that leaves the fit as it was is no knot

@@ -14,12 +14,15 @@ struct BatchRequest {
   const Model& model;
   Rule rule;
 
-  // A mask is a weight of zero, so a masked signal has a design of its own on the same matrix.
+  // A mask is a count of zero, so a masked signal has a design of its own on the same matrix.
   // With nothing observed, y is zero and any weights will do.
   DesignOptions observing(const ConstVector& mask) const {
-    VectorXd weights = design.weights().cwiseProduct(mask);
-    if (weights.maxCoeff() == 0) weights = design.weights();
-    return {design.options().normalize, design.centred(), std::move(weights)};
+    DesignOptions options = design.options();
+    options.reused = false;
+    if (design.weights().dot(mask) == 0) return options;
+    if (options.sample_counts.size() == 0) options.sample_counts.setOnes(mask.size());
+    options.sample_counts.array() *= mask.array();
+    return options;
   }
 };
 
