@@ -15,7 +15,10 @@ class HeldDesign {
 
   const Matrix& matrix() const { return *matrix_; }
   const Design& design() const { return *design_; }
-  const Design& prepare(const DesignOptions& options, Runtime& runtime);
+  const Design& prepare(const DesignOptions& options, Runtime& runtime) {
+    if (!design_) design_ = std::make_unique<Design>(*matrix_, options, runtime);
+    return *design_;
+  }
 
  private:
   py::object owner_;
@@ -64,6 +67,7 @@ class Call {
     });
   }
   const Matrix& matrix() const { return held_->matrix(); }
+  const Design& design() const { return held_->design(); }  // after a solve
 
   Options options;
   ArrayReader read_y;

@@ -127,16 +127,6 @@ std::unique_ptr<Matrix> dense_matrix(const py::array& X, bool may_copy) {
   return std::make_unique<ConvertedMatrix>(ArrayReader(X), n, p, epsilon_of(X));
 }
 
-const Design& HeldDesign::prepare(const DesignOptions& options, Runtime& runtime) {
-  if (design_) return *design_;
-  DesignOptions own = options;
-  if (matrix_->traits().parts == 2) {
-    own.sample_weight = options.sample_weight.transpose().replicate<2, 1>().reshaped();
-  }
-  design_ = std::make_unique<Design>(*matrix_, std::move(own), runtime);
-  return *design_;
-}
-
 void bind_design(py::module_& module) {
   using py::literals::operator""_a;
   py::class_<HeldDesign>(module, "Design", py::module_local())

@@ -71,7 +71,8 @@ void bind_path(py::module_& module, const char* name, Solver* solver) {
         return solver(design, values.col(0), limits, runtime, options.model);
       }
     };
-    return convert(call.on_data(solve), call.matrix().cols());
+    const auto path = call.on_data(solve);
+    return convert(path, call.design());
   });
 }
 

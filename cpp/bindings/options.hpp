@@ -72,11 +72,14 @@ struct Options {
            field("normalize", design.normalize) ||
            field("fit_intercept", design.fit_intercept) ||
            field("sample_weight", design.sample_weight) ||
+           field("sample_counts", design.sample_counts) ||
            field("reused", design.reused) ||
            field("include", model.include) ||
            field("exclude", model.exclude) ||
            field("groups", model.groups) ||
            field("positive", model.positive) ||
+           field("ridge", model.ridge) ||
+           field("penalty_factor", model.penalty_factor) ||
            field("loss", model.loss) ||
            field("rule", rule) ||
            field("joint", joint) ||

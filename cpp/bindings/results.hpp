@@ -56,9 +56,9 @@ py::array of_each(const std::vector<Event>& events, T Event::* member) {
   return std::move(values);
 }
 
-inline py::object convert(const Path& path, Index features) {
+inline py::object convert(const Path& path, const Design& design) {
   return record<Path>("core.Path", field("t", to_numpy(path.t)),
-                      field("coef", compressed_columns(path.coef, features)),
+                      field("coef", compressed_columns(path.coef, design.cols())),
                       field("intercept", to_numpy(path.intercept)),
                       field("residual_norm", to_numpy(path.residual_norm)),
                       field("stop_reason", static_cast<int>(path.stop_reason)),
@@ -66,8 +66,8 @@ inline py::object convert(const Path& path, Index features) {
                       field("event_columns", of_each(path.events, &Event::column)),
                       field("event_entered", of_each(path.events, &Event::entered)),
                       field("complete", path.complete), field("selected", to_numpy(path.selected)),
-                      field("pick_counts", to_numpy(path.picks)),
-                      field("work", convert(path.work)));
+                      field("pick_counts", to_numpy(path.picks)), field("work", convert(path.work)),
+                      field("column_norms", to_numpy(design.moments().norm)));
 }
 
 inline py::object convert(const BregmanReplay& replay) {
@@ -82,9 +82,9 @@ inline py::object convert(const BregmanReplay& replay) {
       field("response_unit", replay.response_unit));
 }
 
-inline py::object convert(const BregmanPath& result, Index features) {
-  return record<BregmanPath>("core.BregmanPath", field("path", convert(result.path, features)),
-                             field("means", compressed_columns(result.means, features)),
+inline py::object convert(const BregmanPath& result, const Design& design) {
+  return record<BregmanPath>("core.BregmanPath", field("path", convert(result.path, design)),
+                             field("means", compressed_columns(result.means, design.cols())),
                              field("replay", convert(result.replay)), field("kappa", result.kappa),
                              field("step", result.step), field("t_max", result.t_max));
 }

@@ -62,6 +62,16 @@ def feature_names_of(X: Any) -> tuple[str, ...] | None:
     return None if frame is None else tuple(map(str, frame.columns))
 
 
+def columns_named(X: Any, names: Sequence[str]) -> Any:
+    """Return these columns of a data frame, in this order."""
+    frame = nw.from_native(X).lazy().collect()
+    positions = {str(label): position for position, label in enumerate(frame.columns)}
+    for name in names:
+        if name not in positions:
+            raise ValueError(f"X lacks the model's column {name!r}")
+    return frame[:, [positions[name] for name in names]].to_native()
+
+
 def _from_frame(value: object, name: str) -> object:
     """Read a data frame's numbers without a detour through objects. Missing ones become NaN."""
     try:

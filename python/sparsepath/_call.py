@@ -120,14 +120,16 @@ def with_progress(
 def _design_for(arguments: Arguments) -> Design | None:
     """None for a plain array, which the core prepares within the solve."""
     X, given = arguments["X"], arguments.get
-    if given("sample_weight") is None and given("column_norms") is None and is_plain(X):
+    weights, counts, norms = given("sample_weight"), given("sample_counts"), given("column_norms")
+    if weights is None and counts is None and norms is None and is_plain(X):
         return None
     return as_design(
         X,
         normalize=given("normalize"),
         fit_intercept=given("fit_intercept"),
-        sample_weight=given("sample_weight"),
-        column_norms=given("column_norms"),
+        sample_weight=weights,
+        sample_counts=counts,
+        column_norms=norms,
         reused=False,
         n_threads=given("n_threads"),
     )

@@ -85,6 +85,7 @@ def whole_coefficients(paired: Result, intercept: Array | complex) -> Result:
         kept = _first_parts(paired._selected)
         changes["_selected"] = paired._selected[kept] // 2
         changes["_pick_counts"] = np.searchsorted(kept, paired._pick_counts)
+        changes["column_norms"] = None if paired.column_norms is None else paired.column_norms[::2]
         changes["events"] = _whole_events(np.array(paired.events)).view(np.recarray)
     return dataclasses.replace(paired, **changes)  # type: ignore[arg-type]
 

@@ -11,7 +11,6 @@ from sparsepath._arrays import (
     as_columns,
     as_flag,
     as_numbers,
-    as_reals,
     feature_names_of,
     precision_of,
     require_finite,
@@ -22,7 +21,7 @@ from sparsepath._matrices import Matrix, as_matrix, is_mapped, require_finite_ma
 from sparsepath._operators import Moments, Operator, can_measure, implicit_design, measure
 from sparsepath._problem import Problem
 from sparsepath._real_linear import RealLinear
-from sparsepath._stored import Fields, stored_fields, versioned
+from sparsepath._stored import Fields, stored_fields, versioned, weights_from_format_1
 from sparsepath._threads import usable_threads
 from sparsepath._typing import (
     Array,
@@ -35,10 +34,11 @@ from sparsepath._typing import (
     Real,
     VectorLike,
 )
+from sparsepath._weights import as_weights, combined
 
 
 class Design:
-    """X prepared once. Every solver accepts it in place of X, and inherits its three options.
+    """X prepared once. Every solver accepts it in place of X, and inherits its options.
 
     It keeps the column means and norms and, once a solver has wanted them, a 16-bit sketch of X
     and its Gram matrix. It can be pickled, and shared between threads.
@@ -46,7 +46,7 @@ class Design:
     Parameters
     ----------
     X : (n, p) array-like, DataFrame, sparse matrix or LinearOperator
-    normalize, fit_intercept, sample_weight, column_norms
+    normalize, fit_intercept, sample_weight, sample_counts, column_norms
         As for the solvers.
     copy : bool
         Keep a copy of X, so that a later edit to X cannot corrupt the caches. A numpy.memmap
@@ -58,9 +58,10 @@ class Design:
         X as checked.
     shape, dtype, feature_names, normalize, fit_intercept
     sample_weight : (n,) ndarray or None
-        As resolved: counts, or relative weights that sum to the number of rows with any.
+        Scaled to a mean of 1 over the observations that have any. None if all are equal.
+    sample_counts : (n,) ndarray or None
     effective_samples : float
-        The sum of the weights, or n.
+        The number of observations with a weight above 0; n by default.
     """
 
     def __init__(
@@ -69,7 +70,8 @@ class Design:
         *,
         normalize: bool = True,
         fit_intercept: bool = False,
-        sample_weight: VectorLike | None = None,
+        sample_weight: Real | VectorLike | None = None,
+        sample_counts: Real | VectorLike | None = None,
         column_norms: Real | VectorLike | None = None,
         copy: bool = True,
     ) -> None:
@@ -77,7 +79,13 @@ class Design:
             raise TypeError("X is a Design already; pass its .matrix to prepare it another way")
         matrix = as_matrix(X, copy=as_flag(copy, "copy"))
         self._prepare(
-            matrix, feature_names_of(X), normalize, fit_intercept, sample_weight, column_norms
+            matrix,
+            feature_names_of(X),
+            normalize,
+            fit_intercept,
+            sample_weight,
+            sample_counts,
+            column_norms,
         )
 
     def _prepare(
@@ -86,7 +94,8 @@ class Design:
         feature_names: tuple[str, ...] | None,
         normalize: bool = True,
         fit_intercept: bool = False,
-        sample_weight: VectorLike | None = None,
+        sample_weight: Real | VectorLike | None = None,
+        sample_counts: Real | VectorLike | None = None,
         column_norms: Real | VectorLike | None = None,
         *,
         reused: bool = True,
@@ -98,9 +107,8 @@ class Design:
         self.feature_names = feature_names
         self.normalize = as_flag(normalize, "normalize")
         self.fit_intercept = as_flag(fit_intercept, "fit_intercept")
-        weights = None if sample_weight is None else _as_weights(sample_weight, self.shape[0])
-        self.sample_weight = weights
-        self.effective_samples = float(self.shape[0] if weights is None else weights.sum())
+        weights = as_weights(sample_weight, sample_counts, self.shape[0])
+        self.effective_samples, self.sample_weight, self.sample_counts = weights
         is_operator = isinstance(matrix, Operator)
         if column_norms is not None and not is_operator:
             raise ValueError("column_norms is only for a LinearOperator X")
@@ -110,7 +118,8 @@ class Design:
         self._options: core.Options = {
             "normalize": self.normalize,
             "fit_intercept": self.fit_intercept,
-            "sample_weight": self.row_weights,
+            "sample_weight": self.sample_weight,
+            "sample_counts": self.sample_counts,
             "reused": reused,
         }
         try:
@@ -159,6 +168,7 @@ class Design:
             self.normalize,
             self.fit_intercept,
             self.sample_weight,
+            sample_counts=self.sample_counts,
             classes=classes,
             **options,
         )
@@ -177,7 +187,7 @@ class Design:
     @property
     def row_weights(self) -> FloatArray | None:
         """Each row's weight in the loss, or None if all are 1. They sum to `effective_samples`."""
-        return self.sample_weight
+        return combined(self.sample_weight, self.sample_counts)
 
     @property
     def column_means(self) -> Array:
@@ -203,7 +213,7 @@ class Design:
     def scaled_columns(self, indices: Columns) -> FloatArray:
         """Return these columns of the scaled problem's matrix Z, as (n, k) float64.
 
-        Z is ``sqrt(sample_weight)[:, None] * (X - column_means) * column_scales``.
+        Z is ``sqrt(row_weights)[:, None] * (X - column_means) * column_scales``.
         """
         columns = as_columns(indices, "indices", self.shape[1], self.feature_names)
         return self._scaled_norms()[columns] * self._core.unit_columns(columns)
@@ -224,20 +234,22 @@ class Design:
         return self.column_norms * self.column_scales
 
     def __repr__(self) -> str:
-        weighted = ", weighted" if self.sample_weight is not None else ""
+        weighted = ", weighted" if self.row_weights is not None else ""
         return (
             f"Design({self.shape[0]} x {self.shape[1]} {self.dtype}, normalize={self.normalize}, "
             f"fit_intercept={self.fit_intercept}{weighted})"
         )
 
     def __getstate__(self) -> Fields:
-        names = ("feature_names", "normalize", "fit_intercept", "sample_weight")
+        names = ("feature_names", "normalize", "fit_intercept", "sample_weight", "sample_counts")
         fields = {name: getattr(self, name) for name in names}
         matrix = self.matrix.source if isinstance(self.matrix, Operator) else self.matrix
         return versioned({"matrix": matrix, **fields, "column_norms": self._given_norms})
 
     def __setstate__(self, state: Fields) -> None:
         fields = stored_fields(state)
+        if state["format"] == 1:
+            fields = weights_from_format_1(fields)
         self._prepare(**{**fields, "matrix": as_matrix(fields["matrix"], copy=False)})
 
 
@@ -246,7 +258,8 @@ def as_design(
     *,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
-    sample_weight: VectorLike | None = None,
+    sample_weight: Real | VectorLike | None = None,
+    sample_counts: Real | VectorLike | None = None,
     column_norms: Real | VectorLike | None = None,
     reused: bool = True,
     n_threads: Count | None = None,
@@ -260,6 +273,7 @@ def as_design(
             True if normalize is None else normalize,
             False if fit_intercept is None else fit_intercept,
             sample_weight,
+            sample_counts,
             column_norms,
             reused=reused,
             n_threads=n_threads,
@@ -268,29 +282,26 @@ def as_design(
     for name, given in (("normalize", normalize), ("fit_intercept", fit_intercept)):
         if given is not None and as_flag(given, name) != getattr(X, name):
             raise ValueError(f"{name}={given} conflicts with the Design's {name}={not given}")
-    if sample_weight is not None:
-        own = 1 if X.sample_weight is None else X.sample_weight
-        if not np.allclose(_as_weights(sample_weight, X.shape[0]), own, rtol=1e-14, atol=0):
-            raise ValueError("sample_weight conflicts with the Design's sample_weight")
+    if sample_weight is not None or sample_counts is not None:
+        _require_same_rows(X, sample_weight, sample_counts)
     if column_norms is not None:
         raise ValueError("column_norms conflicts with a Design: give them to Design itself")
     return X
 
 
-def _as_weights(value: VectorLike, n_samples: int) -> FloatArray:
-    """Return counts as they are, and other weights rescaled to sum to the rows that have any."""
-    weights = as_reals(value, "sample_weight")
-    if len(weights) != n_samples:
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_samples} rows")
-    largest = weights.max()
-    if largest == 0:
-        raise ValueError("sample_weight is zero for every row; at least one weight must be above 0")
-    # From 2**53 on every float is whole, and none is a count.
-    if largest >= 2.0**53 or (weights != np.floor(weights)).any():
-        weights /= largest
-        weights *= np.count_nonzero(weights) / weights.sum()
-    weights.flags.writeable = False
-    return weights
+def _require_same_rows(
+    design: Design, weights: Real | VectorLike | None, counts: Real | VectorLike | None
+) -> None:
+    given = as_weights(
+        design.sample_weight if weights is None else weights,
+        design.sample_counts if counts is None else counts,
+        design.shape[0],
+    )
+    for name in ("sample_counts", "sample_weight"):
+        pair = (getattr(each, name) for each in (given, design))
+        new, own = (1 if values is None else values for values in pair)
+        if not np.allclose(new, own, rtol=1e-13, atol=0):
+            raise ValueError(f"{name} conflicts with the Design's {name}")
 
 
 def _sparse_design(matrix: csc_array, options: "core.Options") -> core.Design:

@@ -1,5 +1,6 @@
 """`Fit` and `BatchFit`: one model, and one for each of many signals."""
 
+import abc
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,11 +9,20 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array
 
-from sparsepath._coefficients import columns_in_precision, dense_columns, in_precision, lazy_coef
+from sparsepath._coefficients import (
+    Compressed,
+    columns_in_precision,
+    dense_columns,
+    in_precision,
+    lazy_coef,
+)
 from sparsepath._core import core
+from sparsepath._losses import loss_of
+from sparsepath._prediction import coefficient_frame, linear_predictor
 from sparsepath._problem import REASONS, Problem, StopReason, Work
+from sparsepath._solvers import solver_of
 from sparsepath._stored import Stored
-from sparsepath._typing import Array, FloatArray, IndexArray
+from sparsepath._typing import Array, DataFrame, FloatArray, IndexArray, MatrixLike
 
 _REASON_ARRAY = np.array(REASONS, dtype=object)
 
@@ -57,6 +67,17 @@ class Fit(Stored):
         names = self.feature_names
         return None if names is None else tuple(names[column] for column in self.support)
 
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the linear predictor ``X @ coef + intercept``: (rows,), or (rows, classes).
+
+        If the model and X both have column names, they are matched by name.
+        """
+        return linear_predictor(X, self.problem, self.coef, self.intercept)
+
+    def to_frame(self) -> DataFrame:
+        """Return `coef` as a pandas frame with a row for each column of X, by name."""
+        return coefficient_frame(self.problem, self.coef, None, "coef")
+
     def __repr__(self) -> str:
         names = self.feature_names
         shown = [str(column) if names is None else names[column] for column in self.support[:8]]
@@ -68,10 +89,64 @@ class Fit(Stored):
         )
 
 
+class Models(abc.ABC):
+    """A sequence of models, each in one column of `coef`, or in one column for each class."""
+
+    coef: csc_array
+    intercept: Array
+    residual_norm: FloatArray
+    problem: Problem
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        """The column names of X, if it had any."""
+        return self.problem.feature_names
+
+    def __len__(self) -> int:
+        return len(self.residual_norm)
+
+    @abc.abstractmethod
+    def __getitem__(self, index: int) -> Fit: ...
+
+    def __iter__(self) -> Iterator[Fit]:
+        return (self[index] for index in range(len(self)))
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return each model's linear predictor: (rows, models), or (rows, models, classes).
+
+        If the models and X both have column names, they are matched by name.
+        """
+        values = linear_predictor(X, self.problem, self.coef, self.intercept)
+        return values if self._outputs == 1 else values.reshape(len(values), -1, self._outputs)
+
+    @property
+    def _columns(self) -> Compressed:
+        """`coef`, without making it a csc_array."""
+        columns: Compressed = vars(self)["coef"]
+        return columns
+
+    @property
+    def _outputs(self) -> int:
+        classes = self.problem.classes
+        return len(classes) if classes is not None and loss_of(self.problem).output_per_class else 1
+
+    def _point(self, matrix: Compressed, k: int) -> Array:
+        outputs = self._outputs
+        dense = dense_columns(matrix, k * outputs, outputs)
+        return dense[:, 0] if outputs == 1 else dense
+
+    def _intercept(self, k: int) -> Any:
+        outputs = self._outputs
+        values = self.intercept[k * outputs : (k + 1) * outputs]
+        return values.item() if outputs == 1 else values.copy()
+
+
 @lazy_coef
 @dataclass(frozen=True, eq=False, repr=False)
-class BatchFit(Stored):
+class BatchFit(Models, Stored):
     """The codes of m signals: ``X @ coef + intercept``. ``codes[i]`` is signal i's `Fit`.
+
+    `Path.at` gives the models at several times in this form too.
 
     Attributes
     ----------
@@ -90,19 +165,16 @@ class BatchFit(Stored):
     _pick_starts: IndexArray
     work: Work = field(default=Work())
 
-    @property
-    def feature_names(self) -> tuple[str, ...] | None:
-        """The column names of X, if it had any."""
-        return self.problem.feature_names
-
-    def __len__(self) -> int:
-        return len(self.residual_norm)
+    def to_frame(self) -> DataFrame:
+        """Return `coef` as a dense pandas frame with a row for each column of X, by name."""
+        return coefficient_frame(self.problem, self.coef.toarray(), np.arange(len(self)), "signal")
 
     def __getitem__(self, index: int) -> Fit:
         signal = checked_index(index, len(self), "signals")
-        coef = dense_columns(vars(self)["coef"], signal, 1)[:, 0]
+        coef = self._point(self._columns, signal)
         picks = self._picks[self._pick_starts[signal] : self._pick_starts[signal + 1]]
         selected = picks.astype(np.int64)
+        support = selected[coef[selected] != 0 if coef.ndim == 1 else coef[selected].any(axis=1)]
         own_limits = {
             name: limit[signal].item()
             for name in ("n_nonzero_coefs", "max_residual_norm", "noise_std")
@@ -110,16 +182,13 @@ class BatchFit(Stored):
         }
         return Fit(
             coef,
-            self.intercept[signal].item(),
-            selected[coef[selected] != 0],
-            selected,
+            self._intercept(signal),
+            support,
+            selected if solver_of(self.problem).greedy else support,
             float(self.residual_norm[signal]),
             self.stop_reason[signal],
             self.problem._replace(**own_limits) if own_limits else self.problem,
         )
-
-    def __iter__(self) -> Iterator[Fit]:
-        return (self[signal] for signal in range(len(self)))
 
     def __repr__(self) -> str:
         return (

@@ -56,6 +56,8 @@ class _GramOptions(TypedDict, total=False):
     normalize: bool | None
     include: Columns | None
     exclude: Columns | None
+    penalty_factor: Real | VectorLike | None
+    ridge: Real
     rule: RuleName
     n_threads: Count | None
     progress: bool
@@ -63,7 +65,8 @@ class _GramOptions(TypedDict, total=False):
 
 class _OmpOptions(_GramOptions, total=False):
     fit_intercept: bool | None
-    sample_weight: VectorLike | None
+    sample_weight: Real | VectorLike | None
+    sample_counts: Real | VectorLike | None
     positive: bool
     groups: LabelsLike | None
     joint: bool
@@ -89,9 +92,12 @@ def omp(
     noise_std: Real | VectorLike | None = None,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
-    sample_weight: VectorLike | None = None,
+    sample_weight: Real | VectorLike | None = None,
+    sample_counts: Real | VectorLike | None = None,
     include: Columns | None = None,
     exclude: Columns | None = None,
+    penalty_factor: Real | VectorLike | None = None,
+    ridge: Real = 0,
     positive: bool = False,
     rule: RuleName = "omp",
     groups: LabelsLike | None = None,
@@ -122,9 +128,15 @@ def omp(
     fit_intercept : bool, default False or the Design's
         Centre X and y, without copying X.
     sample_weight : (n,) array-like
-        Row weights. Whole numbers are counts; any others are relative.
+        Relative row weights: multiplying them by a constant changes nothing.
+    sample_counts : (n,) array-like of whole numbers
+        How many times each row was observed. It equals repeating the rows.
     include, exclude : indices, names or mask
         Columns that are always in, unpenalised, and columns that are never in.
+    penalty_factor : array-like, one for each column, or each group in order of first appearance
+        A score is divided by it. By default 1 for a column, and sqrt(size) for a group.
+    ridge : float
+        Add ``ridge * |coef|^2 / 2`` to the mean loss, on the scaled columns that are not included.
     positive : bool
         Keep coefficients at least 0, except included ones.
     rule : "omp" or "ols"
@@ -214,6 +226,8 @@ def omp_gram(
     normalize: bool | None = None,
     include: Columns | None = None,
     exclude: Columns | None = None,
+    penalty_factor: Real | VectorLike | None = None,
+    ridge: Real = 0,
     rule: RuleName = "omp",
     n_threads: Count | None = None,
     progress: bool = False,
@@ -230,7 +244,9 @@ def omp_gram(
         Needed for `max_residual_norm`; without it `residual_norm` is NaN.
     n_nonzero_coefs, max_residual_norm, noise_std
         The stopping rules of `omp`. At least one is needed.
-    normalize, include, exclude, rule, n_threads, progress
+    ridge : float
+        As for `omp`. It needs `normalize`, since G does not tell the number of rows.
+    normalize, include, exclude, penalty_factor, rule, n_threads, progress
         As for `omp`.
 
     Returns
@@ -250,6 +266,8 @@ def omp_gram(
     m, names = signals.shape[1], feature_names_of(G)
     checked = check_options(arguments, Shape(p, m if products.ndim == 2 else None, names))
     _require_rule("omp_gram", checked)
+    if "ridge" in checked and "normalize" in checked:
+        raise ValueError("ridge does not combine with normalize=False: G does not tell n")
     norms = None
     if y_squared_norm is not None:
         norms = as_reals(y_squared_norm, "y_squared_norm", one_for=(m, "signals"))

@@ -87,11 +87,25 @@ def _t_max(value: object, name: str, _shape: Shape) -> float | None:
     return None if isinstance(value, float) and value == np.inf else as_real(value, name)
 
 
+def _penalty_factors(value: object, groups: IndexArray | None, shape: Shape) -> FloatArray:
+    sizes = np.ones(shape.n_features) if groups is None else np.bincount(groups)
+    if value is None:
+        return np.sqrt(sizes)
+    units = len(sizes), "columns" if groups is None else "groups"
+    try:
+        return as_reals(value, "penalty_factor", positive=True, one_for=units)
+    except ValueError as error:
+        raise ValueError(
+            f"{error}. For a factor of 0 use include=, and for infinity exclude="
+        ) from None
+
+
 def _flag(value: object, name: str, _shape: Shape) -> bool:
     return as_flag(value, name)
 
 
-# The options that are fields of Problem. Those of the rows are checked by Design.
+# The options that are fields of Problem. Those of the rows are checked by Design, and
+# penalty_factor once the groups are known.
 _CHECKS: dict[str, Callable[[Any, str, Shape], object]] = {
     "n_nonzero_coefs": _count_limit,
     "max_residual_norm": _real_limit,
@@ -107,6 +121,7 @@ _CHECKS: dict[str, Callable[[Any, str, Shape], object]] = {
     "groups": _groups,
     "joint": _flag,
     "loss": _one_of(*LOSSES),
+    "ridge": lambda value, name, _: as_real(value, name),
     "kappa": lambda value, name, _: as_real(value, name, positive=True),
     "step": _step,
     "times": _times,
@@ -122,6 +137,9 @@ def check_options(arguments: Arguments, shape: Shape) -> dict[str, Any]:
             value = _CHECKS[name](value, name, shape)
             if value is not None and (default is None or value != default):
                 checked[name] = value
+    if "groups" in checked or arguments.get("penalty_factor") is not None:
+        factors = arguments.get("penalty_factor")
+        checked["penalty_factor"] = _penalty_factors(factors, checked.get("groups"), shape)
     if arguments.get("mask") is not None:
         checked["masked"] = True
     if len(checked) > 1:

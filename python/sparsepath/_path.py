@@ -1,29 +1,37 @@
 """`Path`: a sequence of models, and what lies between them."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from scipy.sparse import csc_array
 
-from sparsepath._arrays import as_real
-from sparsepath._coefficients import Compressed, columns_in_precision, dense_columns, lazy_coef
+from sparsepath._arrays import as_numbers, as_real
+from sparsepath._coefficients import Compressed, columns_in_precision, lazy_coef
 from sparsepath._core import core
-from sparsepath._fit import Fit, checked_index
+from sparsepath._fit import BatchFit, Fit, Models, checked_index
+from sparsepath._prediction import coefficient_frame
 from sparsepath._problem import REASONS, Problem, StopReason, Work
 from sparsepath._replay import Advance, Replay, iterate_at
 from sparsepath._solvers import Interpolation, solver_of
 from sparsepath._stored import Fields, Stored, stored_fields
-from sparsepath._typing import Array, FloatArray, IndexArray, Real
+from sparsepath._typing import (
+    Array,
+    DataFrame,
+    FloatArray,
+    IndexArray,
+    MatrixLike,
+    Real,
+    VectorLike,
+)
 
 _EVENT = np.dtype([("time", np.float64), ("column", np.int64), ("entered", np.bool_)])
 
 
 @lazy_coef
 @dataclass(frozen=True, eq=False, repr=False)
-class Path(Stored):
+class Path(Models, Stored):
     """K models at increasing times. ``path[k]`` and ``path.at(t)`` are a `Fit`.
 
     Attributes
@@ -41,6 +49,8 @@ class Path(Stored):
         Whether the last point holds for ever.
     problem : Problem
     work : Work
+    column_norms : (p,) ndarray
+        As in Design; times `coef`, they put all columns on one scale. None if stored by 0.1.0.
     """
 
     t: FloatArray
@@ -56,14 +66,7 @@ class Path(Stored):
     _pick_counts: IndexArray
     _means: Compressed | None = None  # Bregman: the temporal mean at each point
     _replay: Replay | None = None
-
-    @property
-    def feature_names(self) -> tuple[str, ...] | None:
-        """The column names of X, if it had any."""
-        return self.problem.feature_names
-
-    def __len__(self) -> int:
-        return len(self.t)
+    column_norms: FloatArray | None = None
 
     def __getitem__(self, index: int) -> Fit:
         k = checked_index(index, len(self), "points")
@@ -71,34 +74,41 @@ class Path(Stored):
             k, self._point(self._columns, k), self._intercept(k), self.residual_norm[k]
         )
 
-    def __iter__(self) -> Iterator[Fit]:
-        return (self[k] for k in range(len(self)))
-
-    def at(self, t: Real) -> Fit:
+    @overload
+    def at(self, t: Real) -> Fit: ...  # type: ignore[overload-overlap]
+    @overload
+    def at(self, t: VectorLike) -> BatchFit: ...
+    def at(self, t: Real | VectorLike) -> Fit | BatchFit:
         """Return the model at time `t`, exactly, whether or not it was recorded.
 
-        A time past the end of a path that was cut short is an error.
+        Several times give a `BatchFit`, with one model for each. A time past the end of a path
+        that was cut short is an error.
         """
-        k, t = self._locate(t)
-        if self._holds(k, t):
+        if not isinstance(t, float) and (times := as_numbers(t, "t")).ndim > 0:
+            return self._at_times(times.astype(np.float64))
+        k, time = self._locate(t)
+        if self._holds(k, time):
             return self[k]
         coef, intercept = self._point(self._columns, k), self._intercept(k)
         if self._interpolation is Interpolation.INVERSE_TIME:
-            # Linear in 1 / t, and the squared residual norm is linear in 1 / t**2.
-            ratio, end_ratio = self.t[k] / t, self.t[k] / self.t[k + 1]
-            share = (ratio - end_ratio) / (1 - end_ratio)
+            (share,), (norm,) = self._inverse_time(np.array([k]), np.array([time]))
             coef = share * coef + (1 - share) * self._point(self._columns, k + 1)
             intercept = share * intercept + (1 - share) * self._intercept(k + 1)
-            share *= (ratio + end_ratio) / (1 + end_ratio)
-            weights = np.sqrt(np.clip([share, 1 - share], 0, 1))
-            return self._fit(
-                k, coef, intercept, math.hypot(*weights * self.residual_norm[k : k + 2])
-            )
-        replay, advance = self._advance(k, t)
+            return self._fit(k, coef, intercept, norm)
+        advance, norm = self._advance(k, time)
         coef[advance.columns] += advance.coef
-        squared = (self.residual_norm[k] / replay.response_unit) ** 2 - advance.explained
-        norm = max(math.sqrt(max(squared, 0)) * replay.response_unit, self.residual_norm[k + 1])
         return self._fit(k, coef, intercept + advance.intercept, norm)
+
+    def predict(self, X: MatrixLike, t: Real | VectorLike | None = None) -> Array:
+        """Return the linear predictor at time `t`, at several times, or by default at each point.
+
+        The shape is (rows,) or (rows, times), with a last axis of classes for multinomial loss.
+        """
+        return super().predict(X) if t is None else self.at(t).predict(X)
+
+    def to_frame(self) -> DataFrame:
+        """Return `coef` as a pandas frame: a row for each column of X, and a column for each t."""
+        return coefficient_frame(self.problem, self.coef.toarray(), self.t, "t")
 
     def mean_at(self, t: Real) -> Array:
         """Return the coefficients averaged over the times from 0 to `t`."""
@@ -113,7 +123,7 @@ class Path(Stored):
         share = self.t[k] / t
         mean = share * self._point(self._means, k) + (1 - share) * last
         if not self._holds(k, t):
-            _, advance = self._advance(k, t)
+            advance, _ = self._advance(k, t)
             mean[advance.columns] += advance.integral / t
         return np.asarray(mean, dtype=last.dtype)
 
@@ -139,23 +149,86 @@ class Path(Stored):
     def _interpolation(self) -> Interpolation:
         return solver_of(self.problem).interpolation
 
-    @property
-    def _columns(self) -> Compressed:
-        """`coef`, without making it a csc_array."""
-        columns: Compressed = vars(self)["coef"]
-        return columns
+    def _at_times(self, times: FloatArray) -> BatchFit:
+        if times.ndim != 1:
+            raise ValueError(f"t must be a time or a vector of times; got shape {times.shape}")
+        for extreme in (times.min(initial=0), times.max(initial=0)):
+            self._locate(extreme)
+        points = self._points_at(times)
+        outputs = (points[:, None] * self._outputs + np.arange(self._outputs)).ravel()
+        coef, intercept = self.coef[:, outputs], self.intercept[outputs]
+        norms = self.residual_norm[points]
+        moved = np.flatnonzero([not self._holds(*each) for each in zip(points, times, strict=True)])
+        if len(moved) and self._interpolation is Interpolation.INVERSE_TIME:
+            shares, later = np.ones(len(times)), np.minimum(points + 1, len(self) - 1)
+            shares[moved], norms[moved] = self._inverse_time(points[moved], times[moved])
+            coef = _scaled(coef, shares) + _scaled(self.coef[:, later], 1 - shares)
+            intercept = shares * intercept + (1 - shares) * self.intercept[later]
+        elif len(moved):
+            advances, norms[moved] = zip(
+                *map(self._advance, points[moved], times[moved]), strict=True
+            )
+            rows = np.concatenate([each.columns for each in advances])
+            columns = moved.repeat([len(each.columns) for each in advances])
+            changes = np.concatenate([each.coef for each in advances])
+            coef = coef + csc_array((changes, (rows, columns)), shape=coef.shape)
+            intercept[moved] += [each.intercept for each in advances]
+        reasons = np.array([StopReason.CHOSEN, self.stop_reason], dtype=object)
+        picks, counts = self._picks_at(points)
+        return BatchFit(
+            coef.astype(self.coef.dtype, copy=False),
+            intercept.astype(self.intercept.dtype, copy=False),
+            norms,
+            reasons.take(points == len(self) - 1),
+            self.problem,
+            picks,
+            np.append(0, np.cumsum(counts)),
+        )
 
-    @property
-    def _outputs(self) -> int:
-        return len(self.intercept) // len(self)
+    def _picks_at(self, points: IndexArray) -> tuple[IndexArray, IndexArray]:
+        """The columns that are in at each of these points, in order of entry, and their number."""
+        if solver_of(self.problem).greedy:
+            columns = self._selected
+            is_in = np.arange(len(columns)) < self._pick_counts[points, None]
+        else:
+            events = np.asarray(self.events)
+            times, columns, entered = events["time"], events["column"], events["entered"]
+            order = np.argsort(columns, kind="stable")
+            repeats = np.flatnonzero(np.diff(columns[order]) == 0)
+            ends = np.full(len(times), np.nan)  # the time of the same column's next event
+            ends[order[repeats]] = times[order[repeats + 1]]
+            now = self.t[points, None]
+            is_in = entered & (times <= now) & ~(ends <= now)
+        return np.broadcast_to(columns, is_in.shape)[is_in], is_in.sum(axis=1)
 
-    def _point(self, matrix: Compressed, k: int) -> Array:
-        dense = dense_columns(matrix, k * self._outputs, self._outputs)
-        return dense[:, 0] if self._outputs == 1 else dense
+    def _inverse_time(self, points: IndexArray, times: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The share of each point in the model at a time before the next, and the residual norm.
 
-    def _intercept(self, k: int) -> Any:
-        values = self.intercept[k * self._outputs : (k + 1) * self._outputs]
-        return values.item() if self._outputs == 1 else values.copy()
+        The model is linear in 1 / t, and ``|r|^2 + n ridge |scaled coef|^2`` in 1 / t**2.
+        """
+        ratios, end_ratios = self.t[points] / times, self.t[points] / self.t[points + 1]
+        shares = (ratios - end_ratios) / (1 - end_ratios)
+        square_shares = shares * (ratios + end_ratios) / (1 + end_ratios)
+        unit = self.residual_norm[points]
+        squares = square_shares + (1 - square_shares) * (self.residual_norm[points + 1] / unit) ** 2
+        if self.problem.ridge:
+            first, last = self._ridge_rows(points, unit), self._ridge_rows(points + 1, unit)
+            between = _scaled(first, shares) + _scaled(last, 1 - shares)
+            for rows, weight in ((first, square_shares), (last, 1 - square_shares), (between, -1)):
+                squares += weight * rows.power(2).sum(axis=0)
+        return shares, unit * np.sqrt(squares.clip(0))
+
+    def _ridge_rows(self, points: IndexArray, unit: FloatArray) -> csc_array:
+        """What the ridge appends to the residual at these points, over `unit`."""
+        problem = self.problem
+        scales = np.full(problem.n_features, math.sqrt(problem.effective_samples))
+        if problem.normalize:
+            scales = np.array(self.column_norms)
+        if problem.include is not None:
+            scales[problem.include] = 0
+        rows = _scaled(self.coef[:, points], math.sqrt(problem.ridge) / unit)
+        rows.data *= scales[rows.indices]
+        return rows
 
     def _fit(self, k: int, coef: Array, intercept: Any, residual_norm: float) -> Fit:
         events = np.asarray(self.events)
@@ -177,18 +250,20 @@ class Path(Stored):
             self.problem,
         )
 
-    def _locate(self, t: Real) -> tuple[int, float]:
+    def _locate(self, t: object) -> tuple[int, float]:
         """Return the last point at or before `t`, and `t` as a checked number."""
         t = math.inf if isinstance(t, float) and t == math.inf else as_real(t, "t")
-        # A time that misses a point by rounding counts as it.
-        k = int(np.searchsorted(self.t, t * (1 + 1e-13), side="right")) - 1
         known = max(self.t[-1], self._horizon) * (1 + 1e-13)
         if t > known and not self.complete:
             raise ValueError(
                 f"t={t} is past the end of this path, which {self.stop_reason} stopped at "
                 f"t={self.t[-1]}"
             )
-        return k, t
+        return int(self._points_at(t)), t
+
+    def _points_at(self, times: float | FloatArray) -> Any:
+        # A time that misses a point by rounding counts as it.
+        return self.t.searchsorted(times * (1 + 1e-13), side="right") - 1
 
     @property
     def _horizon(self) -> float:
@@ -205,13 +280,17 @@ class Path(Stored):
             return iterate_at(self.problem.step, t) == iterate_at(self.problem.step, start)
         return between is Interpolation.INVERSE_TIME and k == 0
 
-    def _advance(self, k: int, t: float) -> tuple[Replay, Advance]:
+    def _advance(self, k: int, t: float) -> tuple[Advance, float]:
+        """The change from point k to the time `t`, and the residual norm there."""
         if self._replay is None:
             raise ValueError(
                 f"the iterate at t={t} was not recorded, and with {self.problem.loss} loss it "
                 "cannot be replayed without X: list that time in times="
             )
-        return self._replay, self._replay.advance(self.problem, k, float(self.t[k]), t)
+        advance = self._replay.advance(self.problem, k, float(self.t[k]), t)
+        unit = self._replay.response_unit
+        squared = (self.residual_norm[k] / unit) ** 2 - advance.explained
+        return advance, max(math.sqrt(max(squared, 0)) * unit, self.residual_norm[k + 1])
 
     def _time_weights(self, k: int, t: float) -> Array:
         """Each point's weight in the integral of the path from 0 to `t`."""
@@ -227,6 +306,12 @@ class Path(Stored):
             weights[pieces] -= later
             weights[pieces + 1] += later
         return weights
+
+
+def _scaled(matrix: csc_array, factors: FloatArray) -> csc_array:
+    """Multiply each column by its factor."""
+    data = matrix.data * factors.repeat(np.diff(matrix.indptr))
+    return csc_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def path_from_core(
@@ -254,4 +339,5 @@ def path_from_core(
         found.pick_counts,
         means,
         replay,
+        found.column_norms,
     )

@@ -39,9 +39,12 @@ def omp_path(
     max_steps: Count | None = None,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
-    sample_weight: VectorLike | None = None,
+    sample_weight: Real | VectorLike | None = None,
+    sample_counts: Real | VectorLike | None = None,
     include: Columns | None = None,
     exclude: Columns | None = None,
+    penalty_factor: Real | VectorLike | None = None,
+    ridge: Real = 0,
     positive: bool = False,
     rule: RuleName = "omp",
     groups: LabelsLike | None = None,
@@ -60,7 +63,9 @@ def omp_path(
         The stopping rules of `omp`. With no rule, the path runs to its end.
     t_max, max_steps : int
         End after this many picks.
-    normalize, fit_intercept, sample_weight, include, exclude, positive
+    normalize, fit_intercept, sample_weight, sample_counts
+        How X is scaled and its rows are weighted, as for `omp`.
+    include, exclude, penalty_factor, ridge, positive
         The model, as for `omp`.
     rule, groups, loss, column_norms, n_threads, progress
         As for `omp`.
@@ -83,9 +88,12 @@ def iss_path(
     max_steps: Count | None = None,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
-    sample_weight: VectorLike | None = None,
+    sample_weight: Real | VectorLike | None = None,
+    sample_counts: Real | VectorLike | None = None,
     include: Columns | None = None,
     exclude: Columns | None = None,
+    penalty_factor: Real | VectorLike | None = None,
+    ridge: Real = 0,
     positive: bool = False,
     column_norms: Real | VectorLike | None = None,
     n_threads: Count | None = None,
@@ -107,7 +115,9 @@ def iss_path(
         End at this time.
     max_steps : int
         End after this many knots.
-    normalize, fit_intercept, sample_weight, include, exclude, positive
+    normalize, fit_intercept, sample_weight, sample_counts
+        How X is scaled and its rows are weighted, as for `omp`.
+    include, exclude, penalty_factor, ridge, positive
         The model, as for `omp`.
     column_norms, n_threads, progress
         As for `omp`.
@@ -130,9 +140,12 @@ def lasso_path(
     max_steps: Count | None = None,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
-    sample_weight: VectorLike | None = None,
+    sample_weight: Real | VectorLike | None = None,
+    sample_counts: Real | VectorLike | None = None,
     include: Columns | None = None,
     exclude: Columns | None = None,
+    penalty_factor: Real | VectorLike | None = None,
+    ridge: Real = 0,
     positive: bool = False,
     column_norms: Real | VectorLike | None = None,
     n_threads: Count | None = None,
@@ -141,6 +154,7 @@ def lasso_path(
     """The exact LASSO path: the minimiser of ``|coef|_1 + t |r|^2 / 2n``, so t = 1 / alpha.
 
     The model is linear in 1 / t between knots. A complete path's last point has ``t = inf``.
+    With `ridge` this is the elastic net.
 
     Parameters
     ----------
@@ -154,7 +168,9 @@ def lasso_path(
         End at this time.
     max_steps : int
         End after this many knots.
-    normalize, fit_intercept, sample_weight, include, exclude, positive
+    normalize, fit_intercept, sample_weight, sample_counts
+        How X is scaled and its rows are weighted, as for `omp`.
+    include, exclude, penalty_factor, ridge, positive
         The model, as for `omp`.
     column_norms, n_threads, progress
         As for `omp`.
@@ -180,9 +196,11 @@ def lb_path(
     times: Real | VectorLike | None = None,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
-    sample_weight: VectorLike | None = None,
+    sample_weight: Real | VectorLike | None = None,
+    sample_counts: Real | VectorLike | None = None,
     include: Columns | None = None,
     exclude: Columns | None = None,
+    penalty_factor: Real | VectorLike | None = None,
     positive: bool = False,
     groups: LabelsLike | None = None,
     loss: LossName = "squared",
@@ -216,7 +234,9 @@ def lb_path(
     times : array-like
         Times to record besides each change of support; the path ends at the last. By default 100,
         evenly spaced in log t.
-    normalize, fit_intercept, sample_weight, include, exclude, positive
+    normalize, fit_intercept, sample_weight, sample_counts
+        How X is scaled and its rows are weighted, as for `omp`.
+    include, exclude, penalty_factor, positive
         The model, as for `omp`.
     groups, loss, column_norms, n_threads, progress
         As for `omp`.
@@ -241,9 +261,11 @@ def linearized_iss_path(
     times: Real | VectorLike | None = None,
     normalize: bool | None = None,
     fit_intercept: bool | None = None,
-    sample_weight: VectorLike | None = None,
+    sample_weight: Real | VectorLike | None = None,
+    sample_counts: Real | VectorLike | None = None,
     include: Columns | None = None,
     exclude: Columns | None = None,
+    penalty_factor: Real | VectorLike | None = None,
     positive: bool = False,
     column_norms: Real | VectorLike | None = None,
     n_threads: Count | None = None,
@@ -272,7 +294,9 @@ def linearized_iss_path(
     times : array-like
         Times to record besides each change of support; the path ends at the last. By default 100,
         evenly spaced in log t.
-    normalize, fit_intercept, sample_weight, include, exclude, positive
+    normalize, fit_intercept, sample_weight, sample_counts
+        How X is scaled and its rows are weighted, as for `omp`.
+    include, exclude, penalty_factor, positive
         The model, as for `omp`.
     column_norms, n_threads, progress
         As for `omp`.

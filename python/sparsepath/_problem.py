@@ -4,6 +4,7 @@ import enum
 from typing import NamedTuple
 
 from sparsepath._typing import Array, FloatArray, IndexArray, LossName, RuleName
+from sparsepath._weights import combined
 
 
 class StopReason(str, enum.Enum):
@@ -52,7 +53,8 @@ class Problem(NamedTuple):
     """What was solved: the solver, the shape of X, and the options as resolved.
 
     `n_samples` is 0 for `omp_gram`. `groups` holds group numbers, by first appearance, and
-    `classes` the sorted labels of y.
+    `classes` the sorted labels of y. `penalty_factor` has an entry for each column or group, and
+    is None only if all are 1. The weights and counts are as in Design.
     """
 
     # Format 1 pickles hold the fields up to `classes` by position. A new one needs a default.
@@ -81,11 +83,14 @@ class Problem(NamedTuple):
     masked: bool = False
     loss: LossName = "squared"
     classes: Array | None = None
+    sample_counts: FloatArray | None = None
+    ridge: float = 0
+    penalty_factor: FloatArray | None = None
 
     @property
     def row_weights(self) -> FloatArray | None:
         """Each row's weight in the loss, or None if all are 1. They sum to `effective_samples`."""
-        return self.sample_weight
+        return combined(self.sample_weight, self.sample_counts)
 
     def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, object]]:
         return (), self._asdict()
@@ -96,7 +101,7 @@ class Problem(NamedTuple):
             for name, value in self._asdict().items()
             if name in self._field_defaults
             and value is not None
-            and not (isinstance(value, int | str) and value == self._field_defaults[name])
+            and not (isinstance(value, float | int | str) and value == self._field_defaults[name])
         ]
         parts = [self.solver, f"{self.n_samples} x {self.n_features}", *options]
         return f"Problem({', '.join(parts)})"

@@ -31,7 +31,6 @@ class RealLinear:
         self.row_parts = 2 if operator.data_type == COMPLEX else 1
         self.column_parts = operator.column_parts
         self.shape = (self.row_parts * operator.shape[0], len(self.norms))
-        self.weights = None if weights is None else weights.repeat(self.row_parts)
         shares = np.ones(operator.shape[0]) if weights is None else weights
         self._shares = centre * shares / shares.sum()
 
@@ -48,7 +47,7 @@ class RealLinear:
 
     def core_design(self, options: "core.Options") -> core.Design:
         """Return the core's design for the matrix."""
-        real = options | {"fit_intercept": False, "sample_weight": self.weights}
+        real: Any = {**options, **self.row_options(options), "fit_intercept": False}
         return implicit_design(self, Moments(np.zeros(self.shape[1]), self.norms), real)
 
     def whole_moments(self) -> Moments:
@@ -78,6 +77,11 @@ class RealLinear:
         parts = self.column_parts
         return np.asarray(parts * columns[:, None] + np.arange(parts)).ravel()
 
+    def row_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the weights and counts of the matrix's rows."""
+        rows = {name: options[name] for name in ("sample_weight", "sample_counts")}
+        return {name: v if v is None else v.repeat(self.row_parts) for name, v in rows.items()}
+
     def real_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """Return the changes to the options that speak of columns."""
         if self.column_parts == 1:
@@ -85,6 +89,8 @@ class RealLinear:
         groups = options.get("groups")
         labels = np.arange(self.operator.shape[1]) if groups is None else groups
         changes: dict[str, Any] = {"groups": labels.repeat(2)}
+        if options.get("penalty_factor") is None:
+            changes["penalty_factor"] = np.ones(labels.max() + 1)
         for name in ("include", "exclude"):
             if options.get(name) is not None:
                 changes[name] = self.parts_of(options[name])

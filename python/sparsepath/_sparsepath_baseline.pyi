@@ -22,11 +22,14 @@ class Options(TypedDict, total=False):
     normalize: bool
     fit_intercept: bool
     sample_weight: FloatArray | None
+    sample_counts: FloatArray | None
     reused: bool
     include: IndexArray
     exclude: IndexArray
     groups: IndexArray
     positive: bool
+    ridge: float
+    penalty_factor: FloatArray
     loss: Loss
     rule: Rule
     joint: bool
@@ -83,6 +86,7 @@ class Path(NamedTuple):
     selected: IndexArray
     pick_counts: IndexArray
     work: Work
+    column_norms: FloatArray
 
 @type_check_only
 class Replay(NamedTuple):

@@ -8,7 +8,10 @@ import dataclasses
 import sys
 from typing import Any, TypeAlias
 
+import numpy as np
 import scipy.sparse
+
+from sparsepath._problem import Problem
 
 FORMAT_VERSION = 2
 
@@ -50,7 +53,26 @@ def stored_fields(state: Fields) -> Fields:
     for name, parts in state.get("sparse", {}).items():
         arrays = parts["data"], parts["indices"], parts["indptr"]
         fields[name] = _SPARSE_TYPES[parts["layout"]](arrays, shape=parts["shape"])
+    if state["format"] == 1:
+        for name, value in fields.items():
+            if isinstance(value, Problem):
+                fields[name] = _problem_from_format_1(value)
     return fields
+
+
+def weights_from_format_1(fields: Fields) -> Fields:
+    """Whole weights were counts."""
+    weights = fields["sample_weight"]
+    if weights is None or (weights != np.floor(weights)).any():
+        return fields
+    return fields | {"sample_weight": None, "sample_counts": weights}
+
+
+def _problem_from_format_1(problem: Problem) -> Problem:
+    """Every group had the factor 1."""
+    if problem.groups is not None:
+        problem = problem._replace(penalty_factor=np.ones(problem.groups.max() + 1))
+    return Problem(**weights_from_format_1(problem._asdict()))
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)

@@ -62,7 +62,7 @@ RECORDS = {
     "lb Path": path_of(sparsepath.lb_path, kappa=2.0, step=1 / 16, times=[1.0, 5.0]),
     "flow Path": path_of(sparsepath.linearized_iss_path, kappa=2.0, times=[1.0, 5.0]),
     "Design": (
-        lambda: sparsepath.Design(X, fit_intercept=True, sample_weight=1 + labels),
+        lambda: sparsepath.Design(X, fit_intercept=True, sample_counts=1 + labels),
         use_design,
     ),
     "sparse Design": (lambda: sparsepath.Design(sparse.csr_array(X), normalize=False), use_design),

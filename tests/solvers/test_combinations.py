@@ -34,6 +34,8 @@ MATRICES = {
 OPTIONS = {
     "fit_intercept": True,
     "sample_weight": 1 + np.arange(40) % 3,
+    "sample_counts": np.arange(40) % 4,
+    "ridge": 0.1,
     "include": [1],
     "exclude": [2],
     "noise_std": 1e-3,
@@ -48,6 +50,8 @@ def call(solver, rows, loss):
     """Make the call that uses these rows, and return the result's certificate."""
     X, y = regression(40, 10, noise=2)
     options = {name: OPTIONS[name] for name in rows if name in OPTIONS}
+    if "penalty_factor" in rows:
+        options["penalty_factor"] = np.linspace(1, 2, 5 if "groups" in rows else 10)
     if "complex data" in rows:
         X = X + 1j * X[::-1]
     if "loss" in rows:
@@ -79,7 +83,7 @@ def assert_as_documented(solver, rows):
 
 
 def test_the_table_has_every_row_that_is_tested():
-    assert set(ROWS) == {*MATRICES, *OPTIONS, "complex data", "loss", "mask"}
+    assert set(ROWS) == {*MATRICES, *OPTIONS, "complex data", "loss", "mask", "penalty_factor"}
     assert set().union(*CLASHES) <= set(ROWS)
 
 

@@ -67,7 +67,7 @@ def test_a_time_must_be_a_time(solver, t):
 
 @each_solver(EVERY)
 def test_the_problem_records_what_was_solved(solver):
-    problem = short_run(solver, X, y, exclude=[4], sample_weight=np.full(40, 2)).problem
+    problem = short_run(solver, X, y, exclude=[4], sample_counts=np.full(40, 2)).problem
     names = {"batch": "omp", "omp_path": "omp", "flow": "linearized_iss"}
     assert problem.solver == names.get(solver, solver)
     assert (problem.n_samples, problem.n_features, problem.effective_samples) == (40, 70, 80)
@@ -78,11 +78,11 @@ def test_the_problem_records_what_was_solved(solver):
 @each_solver(EVERY)
 def test_a_result_is_frozen_and_lets_go_of_the_data(solver):
     design, weights, columns = X.copy(), np.ones(40), np.array([4])
-    result = short_run(solver, design, y, sample_weight=weights, exclude=columns)
+    result = short_run(solver, design, y, sample_counts=weights, exclude=columns)
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.coef = None
     weights[:], columns[:] = 9, 9
-    assert (result.problem.sample_weight[0], result.problem.exclude[0]) == (1, 4)
+    assert (result.problem.sample_counts[0], result.problem.exclude[0]) == (1, 4)
     alive = weakref.ref(design)
     del design
     gc.collect(0)

@@ -33,6 +33,7 @@ def as_real_problem(
         normalize=problem.normalize,
         fit_intercept=problem.fit_intercept,
         sample_weight=problem.sample_weight,
+        sample_counts=problem.sample_counts,
     )._real_linear
     assert form is not None
     values = as_numbers(y, "y", allow_complex=True)
@@ -55,7 +56,10 @@ def as_real_problem(
         rmatvec=form.correlate,
     )
     design = Design(
-        products, normalize=problem.normalize, sample_weight=form.weights, column_norms=form.norms
+        products,
+        normalize=problem.normalize,
+        column_norms=form.norms,
+        **form.row_options(problem._asdict()),
     )
     return design, values, real
 
@@ -70,7 +74,7 @@ def _problem(form: RealLinear, result: Fit | BatchFit | Path) -> Problem:
         n_features=form.shape[1],
         effective_samples=form.row_parts * problem.effective_samples,
         fit_intercept=False,
-        sample_weight=form.weights,
+        **form.row_options(problem._asdict()),
         **changes,
     )
 
