@@ -75,7 +75,7 @@ class Path(Models, Stored):
         )
 
     @overload
-    def at(self, t: Real) -> Fit: ...  # type: ignore[overload-overlap]
+    def at(self, t: Real) -> Fit: ...
     @overload
     def at(self, t: VectorLike) -> BatchFit: ...
     def at(self, t: Real | VectorLike) -> Fit | BatchFit:

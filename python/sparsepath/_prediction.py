@@ -9,7 +9,7 @@ from sparsepath._losses import loss_of
 from sparsepath._matrices import Matrix, as_matrix, require_finite_matrix
 from sparsepath._operators import Operator
 from sparsepath._problem import Problem
-from sparsepath._typing import Array, DataFrame, MatrixLike
+from sparsepath._typing import Array, DataFrame, IndexArray, MatrixLike
 
 
 def linear_predictor(
@@ -20,7 +20,7 @@ def linear_predictor(
     if isinstance(matrix, Operator):
         dense = coef if isinstance(coef, np.ndarray) else coef.toarray()
         return np.asarray(matrix @ dense + intercept)
-    used = np.unique(coef.nonzero()[0])
+    used: IndexArray = np.unique(coef.nonzero()[0])
     values = coef[used] if isinstance(coef, np.ndarray) else coef[used].toarray()
     return np.asarray(matrix[:, used] @ values + intercept)
 

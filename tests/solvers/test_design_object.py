@@ -60,7 +60,7 @@ def test_later_edits_do_not_reach_a_design(hold):
 
 
 def test_a_designs_arrays_cannot_be_changed():
-    design = sparsepath.Design(regression()[0], sample_weight=np.ones(40), fit_intercept=True)
+    design = sparsepath.Design(regression()[0], sample_weight=np.arange(40), fit_intercept=True)
     for name in ("matrix", "sample_weight", "column_means", "column_norms", "column_scales"):
         with contextlib.suppress(ValueError):
             getattr(design, name)[0] = 77

@@ -19,10 +19,10 @@ SINGLE = [solver for solver in EVERY if solver != "batch"]
 @each_solver(SINGLE)
 @pytest.mark.parametrize("fit_intercept", [False, True])
 @pytest.mark.parametrize("options", [{}, {"normalize": False}, {"noise_std": 0.4}], ids=str)
-def test_whole_weights_are_repeated_rows(solver, fit_intercept, options):
+def test_counts_are_repeated_rows(solver, fit_intercept, options):
     options = options | {"fit_intercept": fit_intercept}
     repeated = short_run(solver, X.repeat(COUNTS, axis=0), y.repeat(COUNTS), **options)
-    assert_same(short_run(solver, X, y, sample_weight=COUNTS, **options), repeated)
+    assert_same(short_run(solver, X, y, sample_counts=COUNTS, **options), repeated)
 
 
 @each_solver(SINGLE)
