@@ -31,6 +31,7 @@ class Likelihood:
 
     def __init__(self, X, labels, loss, scaling):
         self.scaled = Scaled(X, np.zeros(len(X)), **scaling)
+        self.ridge = self.scaled.ridge * np.append(self.scaled.free, False)[:, None]
         self.labels = np.asarray(labels)
         self.indicators = self.labels[:, None] == np.unique(labels)
         self.width = 1 if loss == "logistic" else self.indicators.shape[1]
@@ -42,7 +43,7 @@ class Likelihood:
         """Minus the mean gradient."""
         errors = self.indicators - softmax(all_logits(self.columns @ beta), axis=1)
         weights = self.scaled.weights[:, None] / self.scaled.n
-        return self.columns.T @ (weights * errors[:, -self.width :])
+        return self.columns.T @ (weights * errors[:, -self.width :]) - self.ridge * beta
 
     def deviance(self, beta):
         return deviance(self.columns @ beta, self.labels, self.scaled.weights)
@@ -54,7 +55,8 @@ class Likelihood:
 
         def objective(values):
             beta[rows] = values.reshape(-1, self.width)
-            return self.deviance(beta) / (2 * self.scaled.n), -self.descent(beta)[rows].ravel()
+            value = self.deviance(beta) / self.scaled.n + (self.ridge * beta**2).sum()
+            return value / 2, -self.descent(beta)[rows].ravel()
 
         if rows:
             objective(minimize(objective, beta[rows].ravel(), jac=True, tol=1e-11).x)
@@ -71,12 +73,12 @@ class Likelihood:
 
 def classifier_omp(X, labels, n_nonzero_coefs, *, loss, groups=None, **scaling):
     """Every step of: take the largest gradient, then refit. The data must not be separable."""
-    problem = Likelihood(X, labels, loss, scaling)
+    problem = Likelihood(X, labels, loss, scaling | {"groups": groups})
     candidates, selected = problem.scaled.free.copy(), []
     betas = [problem.refit(selected)]
     while True:
         scores = group_norms(problem.descent(betas[-1])[:-1] * candidates[:, None], groups)
-        entering = next_columns(scores, candidates, groups, 1e-12)
+        entering = next_columns(scores / problem.scaled.factors, candidates, groups, 1e-12)
         if not entering or len(problem.scaled.include + selected + entering) > n_nonzero_coefs:
             return problem.trace(range(len(betas)), betas, problem.scaled.include + selected)
         selected += entering
@@ -86,13 +88,14 @@ def classifier_omp(X, labels, n_nonzero_coefs, *, loss, groups=None, **scaling):
 
 def classifier_bregman(X, labels, kappa, steps, *, loss, groups=None, **scaling):
     """Every iterate. The intercept and included columns descend without shrinkage."""
-    problem = Likelihood(X, labels, loss, scaling)
+    problem = Likelihood(X, labels, loss, scaling | {"groups": groups})
     betas = [problem.refit([])]
     z = np.zeros_like(betas[0][:-1])
     for step in steps:
         move = step * problem.descent(betas[-1])
         z += move[:-1] * problem.scaled.free[:, None]
-        beta = np.vstack([kappa * shrink(z, groups=groups), np.zeros(problem.width)])
+        shrunk = shrink(z, problem.scaled.factors, groups=groups)
+        beta = np.vstack([kappa * shrunk, np.zeros(problem.width)])
         beta[problem.unpenalised] = (betas[-1] + kappa * move)[problem.unpenalised]
         betas.append(beta)
     return problem.trace(np.cumsum([0, *steps]), betas)

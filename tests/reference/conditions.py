@@ -27,7 +27,7 @@ def assert_inclusion(X, y, path, *, positive=False, tolerance=1e-8, **scaling):
     rho = np.zeros(betas.shape[1])
     for wait, before, after in zip(np.diff(path.t), betas, betas[1:], strict=False):
         assert wait > 0
-        rho += wait * problem.gradient(before)
+        rho += wait * problem.speed(before)
         assert_subgradient(rho, before, positive, tolerance)
         assert_subgradient(rho, after, positive, tolerance)
     if path.complete:
@@ -42,7 +42,7 @@ def assert_lasso_optimal(X, y, path, *, positive=False, tolerance=1e-8, **scalin
     beyond = [2 * knots[-1]] if path.complete else []
     for t in [*knots, *(knots[1:] + knots[:-1]) / 2, *beyond]:
         beta = problem.beta(path.at(t).coef)
-        assert_subgradient(t * problem.gradient(beta), beta, positive, tolerance)
+        assert_subgradient(t * problem.speed(beta), beta, positive, tolerance)
     if path.complete:
         assert_stationary(problem, problem.beta(path[-1].coef), positive, tolerance)
 
@@ -53,4 +53,9 @@ def assert_flow(X, y, path, *, positive=False, tolerance=1e-7, **scaling):
     for t in [*path.t[1:], *(path.t[1:] + path.t[:-1]) / 2]:
         z = t * problem.gradient(problem.beta(path.mean_at(t)))
         beta = problem.beta(path.at(t).coef)
-        assert_allclose(beta / kappa, shrink(z, positive=positive), rtol=tolerance, atol=tolerance)
+        assert_allclose(
+            beta / kappa,
+            shrink(z, problem.factors, positive=positive),
+            rtol=tolerance,
+            atol=tolerance,
+        )

@@ -10,11 +10,11 @@ def iss(X, y, max_steps=np.inf, *, positive=False, **scaling):
     """Knots of rho' = Z'r / n with rho a subgradient of |beta|_1."""
     problem = Scaled(X, y, **scaling)
     Z, norms = problem.Z, problem.norms
-    noise = 1e-12 * norms * problem.target_norm / problem.n
+    noise = 1e-12 * norms * problem.target_norm / problem.n / problem.factors
     rho, beta = np.zeros((2, Z.shape[1]))
     times, betas = [0.0], [beta]
     while len(times) <= max_steps:
-        speed = problem.gradient(beta)
+        speed = problem.speed(beta)
         speed[(beta != 0) | (np.abs(speed) <= noise)] = 0
         moving = speed > 0 if positive else speed != 0
         if not moving.any():

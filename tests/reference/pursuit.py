@@ -30,9 +30,11 @@ def next_columns(scores, candidates, groups, radius):
 
 def omp(X, y, n_nonzero_coefs, *, rule="omp", positive=False, groups=None, **scaling):
     """Every step of OMP. A matrix y is coded jointly, on one support."""
-    problem = Scaled(X, y, **scaling)
+    problem = Scaled(X, y, groups=groups, **scaling)
     Z, residual = problem.Z, problem.target
-    radius = ROUNDING * problem.target_norm * (1 if rule == "ols" else problem.norms)
+    radius = (
+        ROUNDING * problem.target_norm * (1 if rule == "ols" else problem.norms) / problem.factors
+    )
     candidates, selected = problem.free.copy(), []
     betas = [np.zeros(Z.shape[1:] + residual.shape[1:], np.result_type(Z, residual))]
     while True:
@@ -42,7 +44,7 @@ def omp(X, y, n_nonzero_coefs, *, rule="omp", positive=False, groups=None, **sca
             basis = np.linalg.qr(Z[:, selected]).Q
             lengths = np.linalg.norm(Z - basis @ (basis.T @ Z), axis=0)
             scores = scores / np.where(lengths > 1e-9 * problem.norms, lengths, np.inf)
-        entering = next_columns(scores, candidates, groups, radius)
+        entering = next_columns(scores / problem.factors, candidates, groups, radius)
         size = len(problem.include) + (np.count_nonzero(betas[-1]) if positive else len(selected))
         if not entering or size + len(entering) > n_nonzero_coefs:
             return problem.trace(range(len(betas)), betas, problem.include + selected)

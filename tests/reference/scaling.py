@@ -28,27 +28,40 @@ def least_squares(A, b):
     return (np.linalg.lstsq(A / norms, b, rcond=None)[0].T / norms).T
 
 
-def resolve_weights(sample_weight, n_rows):
-    """Whole numbers are counts. Others sum to the number of rows with positive weight."""
-    weights = np.ones(n_rows) if sample_weight is None else in_double(sample_weight)
-    if np.array_equal(weights, np.round(weights)):
-        return weights
-    return weights * np.count_nonzero(weights) / weights.sum()
+def resolve_weights(sample_weight, sample_counts, n_rows):
+    """Weights are relative: with the counts, they sum to the number of observations with any."""
+    weights, counts = (
+        np.ones(n_rows) if each is None else in_double(each)
+        for each in (sample_weight, sample_counts)
+    )
+    return weights * counts * (counts @ (weights > 0) / (counts @ weights))
+
+
+def resolve_factors(penalty_factor, groups, p):
+    """Each column's penalty factor. Those of groups are given in order of first appearance."""
+    if groups is None:
+        return np.ones(p) if penalty_factor is None else in_double(penalty_factor)
+    labels = list(dict.fromkeys(groups))
+    codes = np.array([labels.index(label) for label in groups])
+    factors = np.sqrt(np.bincount(codes)) if penalty_factor is None else in_double(penalty_factor)
+    return factors[codes]
 
 
 class Scaled:
     """Weighted, centred and normalised data, with the included columns projected out.
 
     `Z` and `target` are what a squared-loss solver sees, and `free` marks the columns that it may
-    choose. `standardized` is X after centring and normalising only.
+    choose. A ridge gives them one more row for each column. `standardized` is X after centring and
+    normalising only. `factors` divide the columns' scores.
     """
 
     def __init__(
-        self, X, y, *, normalize=True, fit_intercept=False, sample_weight=None, include=(),
-        exclude=(),
+        self, X, y, *, normalize=True, fit_intercept=False, sample_weight=None, sample_counts=None,
+        include=(), exclude=(), ridge=0, penalty_factor=None, groups=None,
     ):  # fmt: skip
         X, y = in_double(X), in_double(y)
-        self.weights = resolve_weights(sample_weight, len(X))
+        self.ridge, self.factors = ridge, resolve_factors(penalty_factor, groups, X.shape[1])
+        self.weights = resolve_weights(sample_weight, sample_counts, len(X))
         self.n = self.weights.sum()
         self.fit_intercept = fit_intercept
         self.include = list(include)
@@ -72,6 +85,9 @@ class Scaled:
         self._forced_target = least_squares(forced, self.target)
         self.Z = (self.Z - forced @ self._forced_columns) * self.free
         self.target = self.target - forced @ self._forced_target
+        if ridge:
+            self.Z = np.vstack([self.Z, np.sqrt(self.n * ridge) * np.diag(self.free)])
+            self.target = np.concatenate([self.target, np.zeros((X.shape[1], *y.shape[1:]))])
 
     def beta(self, coef):
         """Scaled coefficients of the free columns, from the caller's."""
@@ -81,12 +97,17 @@ class Scaled:
         """Z'r / n."""
         return self.Z.conj().T @ (self.target - self.Z @ beta) / self.n
 
+    def speed(self, beta):
+        """How fast each dual moves: the gradient over the penalty factor."""
+        return self.gradient(beta) / self.factors
+
     def trace(self, t, betas, selected=()):
         """Take scaled points back to the caller's units."""
         coefs, residual_norms = [], []
         for beta in betas:
             used = np.unique(np.nonzero(beta)[0])
-            residual_norms.append(np.linalg.norm(self.target - self.Z[:, used] @ beta[used]))
+            residual = self.target - self.Z[:, used] @ beta[used]
+            residual_norms.append(np.linalg.norm(residual[: len(self.weights)]))
             whole = beta.copy()
             whole[self.include] = self._forced_target - self._forced_columns @ beta
             coefs.append((whole.T * self.scales).T)
