@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csc_array
 from scipy.sparse.linalg import aslinearoperator
 
 import sparsepath
@@ -74,16 +75,17 @@ def test_an_offset_operator_breaks_many_ties_by_index():
 
 
 NEAR_COPY = np.array([[1, 1, 0, -1], [0, -(2.0**-46), 3, 2], [-3, -3 + 2.0**-46, -3, 3]])
+NEAR_COPIES_FIRST = {"groups": [0, 0, 1, 2], "penalty_factor": [1, 1, 1]}
 
 
 def test_a_near_copy_in_a_group_is_passed_over():
-    path = sparsepath.omp_path(NEAR_COPY, [-1, 1, -2], groups=[0, 0, 1, 2])
+    path = sparsepath.omp_path(NEAR_COPY, [-1, 1, -2], **NEAR_COPIES_FIRST)
     assert_allclose(path[-1].coef, [-3, 0, 5 / 3, -2])
 
 
 def test_near_copies_within_groups_raise_no_false_alarm():
     """With the copy that was passed over, the first three columns already fill the space."""
-    path = sparsepath.omp_path(NEAR_COPY, [-1, 1, -2], groups=[0, 0, 1, 2])
+    path = sparsepath.omp_path(NEAR_COPY, [-1, 1, -2], **NEAR_COPIES_FIRST)
     assert path[-1].selected.tolist() == [0, 1, 2, 3]
     assert certify(NEAR_COPY, [-1, 1, -2], path) < 1e-12
 
@@ -94,3 +96,24 @@ def test_a_small_pivot_does_not_blur_a_later_ols_tie():
     fit = sparsepath.omp_path(X, [6, -4, -7, 3], rule="ols", fit_intercept=True)[-1]
     assert fit.selected.tolist() == [3, 5, 0]
     assert_allclose(fit.coef, [-1 / 3, 0, 0, 71 / 8, 0, 29 / 3])
+
+
+def test_columns_dropped_as_rounding_do_not_add_up_to_signal(rng):
+    """Each term is near the rounding of y's offset, but together they are far above it."""
+    X = rng.choice([-1.0, 1.0], (27, 20)).astype(np.float32)
+    y = np.float32(2e6 + 0.3 * X.sum(axis=1))
+    fit = sparsepath.omp_path(X, y, fit_intercept=True)[-1]
+    assert fit.residual_norm < 2.5 * np.finfo(np.float32).eps * np.linalg.norm(y)
+    assert certify(X, y, fit) < 1e-4
+
+
+@pytest.mark.parametrize("solve", [sparsepath.iss_path, sparsepath.lasso_path])
+def test_a_sweep_blurred_by_offsets_does_not_stall_a_path(solve):
+    """The sweep said that a near copy was arriving, and its own entries that it was leaving."""
+    originals = [[-3, 1], [-2, 0], [-3, -2], [0, -3], [-2, -1]]
+    blur = np.array([[3, -1, 0, 2], [-2, 1, 2, -2], [1, 0, 3, -3], [2, 0, 3, 1], [3, -3, -1, 0]])
+    X = csc_array(np.tile(originals, 2) + 1e-10 * blur + [1e5, 0, 0, 1e5])
+    y = [1, -2, 1, -2, -3]
+    path = solve(X, y, fit_intercept=True)
+    assert path.complete
+    assert certify(X, y, path) < 1e-9

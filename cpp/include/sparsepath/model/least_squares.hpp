@@ -141,13 +141,15 @@ class LeastSquares {
     auto unit = small_.col(0).head(this->size());
     unit.setUnit(position);
     factor_.forward(unit);
-    const double explained = size / unit.norm();
+    const double distance = 1 / unit.norm(), explained = size * distance;
     if (explained > noise_level()) return false;
     if (explained <= exact_rounding()) return true;
+    // What earlier removals have added to the residual counts too.
+    if (std::hypot(explained, residual_norm()) > noise_level()) return false;
     auto column = long_.col(0);
     auto without = long_.rightCols(coefs_.cols());
     problem_->read(columns_[position], column);
-    without = residual_ + column * (coefs_.row(position) / unit.norm());
+    without = residual_ + column * (coefs_.row(position) * distance);
     return !tolerance::stands_out(explained, column, without,
                                   problem_->spare_share(this->size() - 1), problem_->cols());
   }

@@ -39,10 +39,10 @@ class SignConstrainedFit {
     bool changed = std::exchange(newly_constrained_, false) && restore_feasibility();
     for (Rest& rest : rests_) rest.refused = rest.refused && !changed && !changed_last_time_;
     // In exact arithmetic no passive set comes twice; the cap is against cycles of rounding.
-    for (Index rounds = 8 * (fit_.size() + length(resting_)) + 32; rounds > 0; --rounds) {
+    for (Index rounds = 8 * (fit_.size() + length(resting_)) + 32;; --rounds) {
       problem_.runtime().poll();
       const Index best = fit_.size() < most ? steepest_resting() : -1;
-      if (best < 0) break;
+      if (best < 0 || rounds == 0) break;  // either way, the pulls are those of the final fit
       const Index column = resting_[best], size = fit_.size();
       if (fit_.append(column)) {
         members_.push_back({rests_[best].sign, 0, true});

@@ -58,15 +58,8 @@ class DualScreen {
       exact.col(0) -= Eigen::Map<VectorXd>(offsets_.data(), exact.rows());
       limit = latest_arrival(lines_of(offset_columns_, exact, 0), limit);
     }
-    if (!(anchored_ && narrow_by_watching(limit)) && !narrow_by_sweeping(limit)) {
-      // Too close to call for too many columns: exact values for all of them.
-      sweeper_.sweep_exactly(line_, swept_);
-      const Lines all{swept_.data(), &swept_(0, 1), open_.data(), open_.size(), 0, 0};
-      const double time = latest_arrival(all, limit);
-      reaching(all, 1, time, 0, 1 - kWidestTie, contenders_);
-      exact_.matrix(length(contenders_), 2) = swept_(contenders_, Eigen::seqN(0, 2));
-      return time;
-    }
+    if (!(anchored_ && narrow_by_watching(limit)) && !narrow_by_sweeping(limit))
+      narrow_by_sweeping_exactly(limit);
     auto exact = exact_.matrix(length(contenders_), 2);
     problem_.correlate(contenders_, line_, exact);
     return latest_arrival(lines_of(contenders_, exact, 0), limit);
@@ -223,6 +216,27 @@ class DualScreen {
     }
     return reaching(swept(open_), 1, time, 0, 1 - 2 * kWidestTie, contenders_,
                     sweeper_.plan().most_to_rescore);
+  }
+
+  // For when it is too close to call for too many columns. Centring after a product blurs even this
+  // sweep, so the first to arrive are scored from their own entries, until no others come first.
+  void narrow_by_sweeping_exactly(double limit) {
+    sweeper_.sweep_exactly(line_, swept_);
+    const Lines all{swept_.data(), &swept_(0, 1), open_.data(), open_.size(), 0, 0};
+    std::vector<bool> scored(open_.size());
+    while (true) {
+      reaching(all, 1, latest_arrival(all, limit), 0, 1 - kWidestTie, contenders_);
+      suspects_.clear();
+      for (const Index column : contenders_) {
+        if (!scored[column]) suspects_.push_back(column);
+        scored[column] = true;
+      }
+      if (suspects_.empty()) return;
+      problem_.runtime().poll();
+      auto exact = exact_.matrix(length(suspects_), 2);
+      problem_.correlate(suspects_, line_, exact);
+      swept_(suspects_, Eigen::seqN(0, 2)) = exact;
+    }
   }
 
   Problem& problem_;
