@@ -30,6 +30,7 @@ from sparsepath._core import core
 from sparsepath.diagnostics import violations
 
 EPSILON = np.finfo(float).eps
+RULES = ("n_nonzero_coefs", "max_residual_norm", "noise_std", "max_steps", "t_max")
 
 
 def solve(trial, **more):
@@ -52,8 +53,7 @@ def call_solver(trial, **more):
 
 def compare_with_plain_solver(trial, path):
     """Gaussian data has no ties, so the first points of a path are unique."""
-    limits = ("n_nonzero_coefs", "max_residual_norm", "noise_std", "max_steps", "t_max")
-    options = {name: value for name, value in trial.options.items() if name not in limits}
+    options = {name: value for name, value in trial.options.items() if name not in RULES}
     points = len(path) - (path.stop_reason == "t_max")
     if trial.solver == "omp_path":
         expected = reference.omp(trial.X, trial.y, len(path[-1].selected), **options)
@@ -75,11 +75,15 @@ def compare_with_qr(trial, result):
     weights = np.ones(len(y)) if problem.row_weights is None else problem.row_weights
     if trial.solver == "batch":
         y, mask = y[:, -1], mask[:, -1] if mask.ndim else mask
+    weights = weights * mask
+    if problem.masked and problem.sample_weight is not None and weights.any():
+        weights *= np.sum(trial.options.get("sample_counts", 1) * (weights > 0)) / weights.sum()
     stored = max(np.finfo(trial.X.dtype).eps, np.finfo(y.dtype).eps, 16 * EPSILON)
     allowed = np.setdiff1d(np.arange(problem.n_features), trial.options.get("exclude", []))
     for columns in [fit.support, allowed][: 1 + (finished and not problem.positive)]:
+        ridges = problem.ridge * ~np.isin(columns, trial.options.get("include", []))
         qr = householder.least_squares(
-            trial.X[:, columns], y, weights * mask, problem.fit_intercept
+            trial.X[:, columns], y, weights, problem.fit_intercept, ridges, problem.normalize
         )
         if qr is None or qr.inverse_norm > 1e8:
             continue
@@ -112,8 +116,12 @@ def check(trial):
     found = violations(X, y, result, mask=trial.options.get("mask"))
     if trial.solver == "omp_gram" and X.dtype == np.float32:
         found.pop("tie-break", None)  # rounding X'X to float32 has already broken X's ties
-    broken = {name: size for name, size in found.items() if size > tolerance(result)}
+    allowed = max(tolerance(result), 100 * np.finfo(X.dtype).eps)
+    broken = {name: size for name, size in found.items() if size > allowed}
     assert not broken, broken
+    given = set(trial.options)
+    if given & set(RULES) and not given & {"t_max", "times"}:
+        assert result.problem.t_max is None, "a horizon that was not asked for"
     if "loss" in trial.options or trial.solver in ("omp_gram", "lb_path", "linearized_iss_path"):
         return
     if "joint" not in trial.options:

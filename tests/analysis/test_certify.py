@@ -38,6 +38,8 @@ OPTIONS = [
     {"positive": True, "include": [2], "sample_weight": np.linspace(0.1, 2, 30)},
     {"max_residual_norm": 5.0},
     {"noise_std": 0.5},
+    {"penalty_factor": np.geomspace(0.3, 3, 50), "noise_std": 0.2},
+    {"sample_counts": np.arange(30) % 3, "sample_weight": np.arange(1, 31), "normalize": False},
 ]
 
 
@@ -58,6 +60,29 @@ def test_right_results_pass(solve, options):
     violation = certify(X, y, result)
     assert type(violation) is float
     assert violation < RIGHT
+
+
+@pytest.mark.parametrize("solver", ["fit", "omp", "iss", "lasso"])
+@pytest.mark.parametrize("options", OPTIONS, ids=["-".join(each) for each in OPTIONS])
+def test_a_ridge(solver, options):
+    result = SOLVERS[solver](X, y, ridge=0.1, **options)
+    assert certify(X, y, result) < RIGHT
+    assert certify(X, y, replace(result, problem=result.problem._replace(ridge=0.101))) > WRONG
+
+
+@each_solver
+def test_other_penalty_factors_are_caught(solve):
+    result = solve(X, y, penalty_factor=np.geomspace(0.3, 3, 50))
+    plain = replace(result, problem=result.problem._replace(penalty_factor=None))
+    assert certify(X, y, plain) > WRONG
+
+
+@pytest.mark.parametrize("solver", ["iss", "lasso", "lb", "flow"])
+def test_weights_are_not_counts(solver):
+    result = PATHS[solver](X, y, sample_counts=np.full(30, 2), noise_std=0.5)
+    assert certify(X, y, result) < RIGHT
+    weighted = PATHS[solver](X, y, sample_weight=np.full(30, 2), noise_std=0.5)
+    assert certify(X, y, replace(result, problem=weighted.problem)) > WRONG
 
 
 @each_solver

@@ -48,7 +48,7 @@ def finished(path, reason=StopReason.NO_CORRELATION):
     ],
     ids=["path", "fit", "ols", "include", "groups"],
 )
-@pytest.mark.parametrize("step", [60, 85])
+@pytest.mark.parametrize("step", [60, 80])
 def test_a_late_pick_that_is_second_best(solve, step):
     right = solve(SPLINE, KINK)
     selected = (right[-1] if isinstance(right, sparsepath.Path) else right).selected

@@ -27,7 +27,7 @@ def ax():
 @pytest.mark.parametrize("solver", ["omp_path", *TIMED])
 def test_curves_follow_the_path(solver, ax):
     path = getattr(sparsepath, solver)(X, y)
-    assert plot.coefficients(path, ax, highlight=DATA.support) is ax
+    assert plot.coefficients(path, ax, highlight=DATA.support, common_scale=False) is ax
     assert ax.get_xscale() == ("linear" if solver == "omp_path" else "log")
     assert len(ax.collections[0].get_segments()) == len(set(path.events["column"])) - 3
     for column, line in zip(DATA.support, ax.lines, strict=True):
@@ -36,6 +36,17 @@ def test_curves_follow_the_path(solver, ax):
             assert not (np.diff(times) * np.diff(values)).any()  # only steps
             times, values = times[::2], values[::2]
         assert_allclose(values[::7], [path.at(time).coef[column] for time in times[::7]])
+
+
+@pytest.mark.parametrize("solver", ["omp_path", *TIMED])
+def test_the_units_of_a_column_do_not_change_its_curve(solver, ax):
+    standard = (X - X.mean(axis=0)) / X.std(axis=0)
+    solve = getattr(sparsepath, solver)
+    rescaled = solve(X * np.geomspace(1e-3, 1e3, 25) + 5, y, fit_intercept=True, n_nonzero_coefs=8)
+    plot.coefficients(rescaled, ax, highlight=DATA.support)
+    expected = solve(standard, y, fit_intercept=True, n_nonzero_coefs=8)[-1].coef[DATA.support]
+    assert_allclose([line.get_ydata()[-1] for line in ax.lines], expected, rtol=1e-6)
+    assert ax.get_ylabel() == "standardised coefficient"
 
 
 @pytest.mark.parametrize("solver", TIMED)
@@ -65,7 +76,7 @@ def test_complex_and_multinomial_paths(ax):
     assert ax.lines[-1].get_ydata()[-1] == pytest.approx(abs(data.coef[data.support[0]]))
     path = sparsepath.omp_path(X, np.digitize(y, [-1, 1]), loss="multinomial", n_nonzero_coefs=2)
     first = path[-1].selected[0]
-    plot.coefficients(path, ax, highlight=[first], class_index=2)
+    plot.coefficients(path, ax, highlight=[first], class_index=2, common_scale=False)
     assert ax.lines[-1].get_ydata()[-1] == path[-1].coef[first, 2]
 
 

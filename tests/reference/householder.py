@@ -25,10 +25,10 @@ class LeastSquares(NamedTuple):
         return self.inverse_norm * (size + self.inverse_norm * self.residual_norm)
 
 
-def least_squares(X, y, weights, fit_intercept):
-    """None unless the columns are independent and y is not constant."""
+def least_squares(X, y, weights, fit_intercept, ridges, normalize):
+    """None unless the columns are independent and y is not constant. Each has its own ridge."""
     p = X.shape[1]
-    if not 0 < p <= np.count_nonzero(weights) - fit_intercept:
+    if p == 0 or not weights.any() or p > np.count_nonzero(weights) + np.count_nonzero(ridges):
         return None
     raw = np.column_stack([in_double(X), in_double(y)])[weights > 0]
     roots, data = np.sqrt(weights[weights > 0])[:, None], raw
@@ -37,7 +37,9 @@ def least_squares(X, y, weights, fit_intercept):
     norms = np.hypot.reduce(np.abs(roots * data), axis=0)
     if not norms.all():
         return None
-    triangle = np.linalg.qr(roots * data / norms, "r")
+    shrinkage = np.sqrt(ridges) * (1 if normalize else np.sqrt(weights.sum()) / norms[:p])
+    ridge_rows = shrinkage[:, None] * np.eye(p, p + 1)
+    triangle = np.linalg.qr(np.vstack([roots * data / norms, ridge_rows]), "r")
     smallest = np.linalg.svd(triangle[:p, :p], compute_uv=False)[-1]
     if smallest < 1e-14:
         return None

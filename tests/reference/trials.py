@@ -159,14 +159,33 @@ def draw_data(rng, solver, design, variant, fit_intercept):
     return X, in_single(y) if single_y else y
 
 
+def draw_counts(rng, n):
+    counts = rng.integers(0, 4, n)
+    counts[0] += 1
+    return counts
+
+
+def draw_penalties(rng, solver, X, options):
+    penalties = {}
+    if rng.random() < 0.2:
+        count = len(np.unique(options.get("groups", np.arange(X.shape[1]))))
+        whole, spread = rng.integers(1, 3, count), 10 ** rng.uniform(-2, 2, count)
+        penalties["penalty_factor"] = pick(rng, [whole, spread])
+    takes_ridge = solver not in ("lb_path", "linearized_iss_path")
+    if rng.random() < 0.25 and takes_ridge and (options["normalize"] or solver != "omp_gram"):
+        unit = 1 if options["normalize"] else float(np.abs(X).max()) ** 2
+        penalties["ridge"] = unit * 10 ** rng.uniform(pick(rng, [-12, -3]), 1)
+    return penalties
+
+
 def draw_scaling(rng, solver, n, p, fit_intercept):
     options = {"normalize": bool(rng.random() < 0.6)}
     if solver != "omp_gram":
         options["fit_intercept"] = fit_intercept
-        if rng.random() < 0.25:
-            weights = rng.integers(0, 4, n) * pick(rng, [1.0, rng.uniform(0.1, 2, n)])
-            weights[0] += 1
-            options["sample_weight"] = weights
+        if rng.random() < 0.2:
+            options["sample_weight"] = draw_counts(rng, n) * pick(rng, [1, rng.uniform(0.1, 2, n)])
+        if rng.random() < 0.15:
+            options["sample_counts"] = draw_counts(rng, n)
     columns = rng.permutation(p)
     if rng.random() < 0.2:
         options["include"] = columns[: rng.integers(1, 3)].tolist()
@@ -186,7 +205,9 @@ def draw_limits(rng, solver, X, y, options):
         limits["max_residual_norm"] = size * 10 ** rng.uniform(-3, 0.5)
     if rng.random() < 0.1 and not {"loss", "groups", "joint"} & set(options):
         limits["noise_std"] = size * 10 ** rng.uniform(-3, -0.5)
-    if solver == "lb_path":
+    # Without groups or a likelihood the iteration leaps, so it can be left to meet its rule.
+    leaps = limits and X.size < 200 and not {"loss", "groups"} & set(options)
+    if solver == "lb_path" and not (leaps and rng.random() < 0.5):
         limits["max_steps"] = int(
             rng.integers(1, pick(rng, [100, 300, 300 if X.size > 2000 else 3000]))
         )
@@ -198,7 +219,7 @@ def draw_limits(rng, solver, X, y, options):
 
 
 def scaled_problem(X, y, options):
-    scaling = ("normalize", "fit_intercept", "sample_weight", "include", "exclude")
+    scaling = ("normalize", "fit_intercept", "sample_weight", "sample_counts", "include", "exclude")
     return Scaled(X, y, **{name: options[name] for name in scaling if name in options})
 
 
@@ -242,6 +263,8 @@ def draw(seed):
         y = np.argsort(np.argsort(y + np.abs(y).max() * rng.standard_normal(n))) * classes // n
         options["loss"] = "logistic" if classes == 2 else "multinomial"
         options["sample_weight"] = pick(rng, [None, 1.0 + rng.integers(3, size=n)])
+        options.pop("sample_counts", None)
+    options |= draw_penalties(rng, solver, X, options)
     options |= draw_limits(rng, solver, X, y, options)
 
     if solver.endswith("path") and solver != "omp_path" and "loss" not in options:

@@ -17,6 +17,7 @@ def estimate_noise_std(
     *,
     fit_intercept: bool | None = None,
     sample_weight: VectorLike | None = None,
+    sample_counts: VectorLike | None = None,
 ) -> float:
     """Estimate the noise's standard deviation, for the solvers' `noise_std`, also when p > n.
 
@@ -29,12 +30,14 @@ def estimate_noise_std(
     ----------
     X : array_like, sparse matrix, LinearOperator or Design of shape (n, p)
     y : array_like of shape (n,)
-    fit_intercept, sample_weight
+    fit_intercept, sample_weight, sample_counts
         As in the solvers.
     """
-    design = as_design(X, fit_intercept=fit_intercept, sample_weight=sample_weight)
+    design = as_design(
+        X, fit_intercept=fit_intercept, sample_weight=sample_weight, sample_counts=sample_counts
+    )
     n, p = design.shape
-    rows = n if design.sample_weight is None else np.count_nonzero(design.sample_weight)
+    rows = n if design.row_weights is None else np.count_nonzero(design.row_weights)
     if rows <= design.fit_intercept:
         raise ValueError("X needs at least two rows to estimate both the noise and an intercept")
     size = min((rows - design.fit_intercept) // 2, _MOST_COLUMNS)

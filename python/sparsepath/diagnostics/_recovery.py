@@ -77,9 +77,12 @@ def oracle_estimator(
     *,
     fit_intercept: bool | None = None,
     sample_weight: VectorLike | None = None,
+    sample_counts: VectorLike | None = None,
 ) -> Fit:
     """Fit y (n,) by least squares on the `support` columns of X (n, p), and zero elsewhere."""
-    design = as_design(X, fit_intercept=fit_intercept, sample_weight=sample_weight)
+    design = as_design(
+        X, fit_intercept=fit_intercept, sample_weight=sample_weight, sample_counts=sample_counts
+    )
     columns = as_columns(support, "support", design.shape[1], design.feature_names)
     fit = omp(design, y, include=columns, n_nonzero_coefs=len(columns))
     if not isinstance(fit, Fit):

@@ -16,7 +16,8 @@ from sparsepath._arrays import as_columns, precision_of
 from sparsepath._design import Design, as_design
 from sparsepath._matrices import Matrix, is_operator
 from sparsepath._operators import can_measure
-from sparsepath._typing import Array, Columns, MatrixLike, VectorLike
+from sparsepath._problem import Problem
+from sparsepath._typing import Array, Columns, MatrixLike
 
 EPSILON = float(np.finfo(np.float64).eps)
 BLOCK_ENTRIES = 2**22
@@ -188,13 +189,20 @@ def measured_design(
     X: MatrixLike,
     normalize: bool | None,
     fit_intercept: bool | None,
-    sample_weight: VectorLike | None,
+    problem: Problem | None = None,
 ) -> Design:
-    """`as_design`, for callers that have no `column_norms` option of their own."""
+    """`as_design` with a problem's weights, for callers that have no `column_norms` option."""
     if is_operator(X) and normalize is not False and not can_measure(X.shape):
         raise ValueError(_UNMEASURED)
+    weights, counts = (
+        (None, None) if problem is None else (problem.sample_weight, problem.sample_counts)
+    )
     return as_design(
-        X, normalize=normalize, fit_intercept=fit_intercept, sample_weight=sample_weight
+        X,
+        normalize=normalize,
+        fit_intercept=fit_intercept,
+        sample_weight=weights,
+        sample_counts=counts,
     )
 
 
@@ -206,9 +214,8 @@ class NamedMatrix(ScaledMatrix):
         X: MatrixLike,
         normalize: bool | None,
         fit_intercept: bool | None,
-        sample_weight: VectorLike | None = None,
     ) -> None:
-        design = measured_design(X, normalize, fit_intercept, sample_weight)
+        design = measured_design(X, normalize, fit_intercept)
         if not design._knows_norms:
             raise ValueError(_UNMEASURED)
         self.feature_names = design.feature_names

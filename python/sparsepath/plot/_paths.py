@@ -25,6 +25,7 @@ def coefficients(
     *,
     highlight: Columns | None = None,
     class_index: int | None = None,
+    common_scale: bool = True,
     legend: bool = True,
 ) -> Axes:
     """Draw each coefficient against time: steps for OMP and ISS, curves for the others.
@@ -40,6 +41,9 @@ def coefficients(
         enter. The others that ever enter are grey.
     class_index : int, optional
         Which class of a multinomial path to show. By default, the 2-norm over the classes.
+    common_scale : bool
+        Multiply each coefficient by its column's root mean square (its standard deviation, with an
+        intercept), so that a column's units do not decide how large it looks.
     legend : bool
     """
     require_path(path)
@@ -55,7 +59,10 @@ def coefficients(
         if loss.output_per_class:
             values = values.reshape(len(columns), len(path), path.coef.shape[1] // len(path))
             if class_index is None:
-                values, ylabel = np.linalg.norm(values, axis=2), "2-norm over the classes"
+                values, ylabel = (
+                    np.linalg.norm(values, axis=2),
+                    "coefficient, 2-norm over the classes",
+                )
             elif as_count(class_index, "class_index") < values.shape[2]:
                 values = values[:, :, class_index]
             else:
@@ -65,9 +72,12 @@ def coefficients(
         times, values = np.r_[start, times[1:], end], np.column_stack([values, values[:, -1]])
     else:
         times = _curve_times(path)
-        values = np.column_stack([path.at(time).coef[columns] for time in times])
+        values = sparse.csr_array(path.at(times).coef)[columns].toarray()
     if np.iscomplexobj(values):
         values, ylabel = np.abs(values), "modulus of coefficient"
+    if common_scale and path.column_norms is not None:
+        values = values * path.column_norms[columns, None] / problem.effective_samples**0.5
+        ylabel = ylabel.replace("coefficient", "standardised coefficient")
     if is_stepped:
         times, values = times.repeat(2)[1:], values.repeat(2, axis=1)[:, :-1]
     return _draw(ax, path, times, values, named, ylabel, legend)

@@ -118,8 +118,11 @@ class Frame:
         self.has_offset = problem.fit_intercept and not self.squared
         self.length = float(matrix.lengths.max()) or 1.0
         self.gain, self.factors = matrix.lengths / self.length, np.ones(matrix.p)
+        if (given := problem.penalty_factor) is not None:
+            self.factors = given if problem.groups is None else given[problem.groups]
         self.pull = self.gain / self.factors
-        self.ridge = np.zeros(matrix.p)
+        root_ridge = problem.ridge**0.5 * self.root_n * reciprocal(matrix.lengths)
+        self.ridge = root_ridge**2 * self.candidates
         self.targets, self.unit, self.uncentred = response, self.root_n, 1.0
         if self.squared:
             units, self.target_means, sizes = matrix.standardise(response)
@@ -138,8 +141,8 @@ class Frame:
     def resolution(self, columns: IndexArray, expansion: ArrayLike, condition: Array) -> FloatArray:
         """The distance from a span within which a column may be called dependent on it."""
         spread = 1 + np.asarray(expansion)
-        if self.solver.from_gram:
-            return np.asarray(self.rounding**0.5 * spread)
+        if self.solver.from_gram:  # it goes no further than leaves a third of the digits
+            return np.asarray(np.cbrt(self.rounding) * spread)
         plain = (self.rounding + 4 * self.matrix.rounding) * spread
         blurred = EPSILON * condition * (condition > CONDITION_LIMIT)
         near_copy = 0 if self.problem.groups is None else 1e-10  # which a group leaves out

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dpstrf
+from scipy.linalg.lapack import dpotrf
 
 from sparsepath import Fit
 from sparsepath._typing import Array
@@ -24,14 +24,12 @@ def data_from_gram(gram: Array, products: Array) -> tuple[Array, Array]:
     norms = np.sqrt(gram.diagonal().astype(np.float64))
     inverse = reciprocal(norms)[:, None]
     cosines = gram * inverse * inverse.T
-    factor, order, rank, _ = dpstrf(cosines, tol=4 * p * np.finfo(gram.dtype).eps)
-    order = order - 1
-    X, Y = np.zeros((rank + 1, p)), np.zeros((rank + 1, products.shape[1]))
-    if rank:
-        X[:rank, order] = np.triu(factor[:rank])
-        leading = (products * inverse)[order[:rank]]
-        Y[:rank] = solve_triangular(factor[:rank, :rank], leading, trans="T")
-    return X * norms, Y
+    # Rounding may have left G indefinite. Lifting it, unlike cutting its rank, keeps all of X'y.
+    lift = np.finfo(gram.dtype).eps
+    while (found := dpotrf(cosines + lift * np.eye(p)))[1]:
+        lift *= 4
+    Y = solve_triangular(found[0], products * inverse, trans="T")
+    return np.pad(found[0] * norms, [(0, 1), (0, 0)]), np.pad(Y, [(0, 1), (0, 0)])
 
 
 def complete_target(X: Array, y: Array, fit: Fit) -> Array:

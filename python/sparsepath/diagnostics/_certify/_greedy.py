@@ -45,14 +45,15 @@ def check_omp(frame: Frame, points: Points, result: Fit | Path) -> Findings:
     yield from check_end(frame, result, points, refits)
     yield from check_rules(frame, result, fits)
 
-    weights = frame.pull[:, None]
-    if refits is not None and problem.rule == "ols":
+    weights, by_distance = frame.pull[:, None], problem.rule == "ols"
+    if refits is not None and by_distance:
         weights = reciprocal(refits.distances() * frame.factors[:, None])
     weights = weights * (frame.candidates[:, None] & (entry[:, None] >= sizes))
     pulls, magnitude = frame.attractions(fits), fits.magnitude
     scores, radii = frame.group_norms(weights * pulls), frame.group_norms(weights)
     choices = picks[starts]
-    yield "tie-break", _passed_ties(frame, scores, radii, magnitude, choices)
+    if not (frame.solver.from_gram and by_distance):  # forming G has blurred the distances
+        yield "tie-break", _passed_ties(frame, scores, radii, magnitude, choices)
 
     counts = _counts(frame, points) if problem.positive else sizes
     limit = problem.n_nonzero_coefs
@@ -94,6 +95,10 @@ def _check_refits(
     yield "selected columns", nonzero & (entry[points.columns, None] >= sizes)
     settled = np.ones(len(sizes), bool)
     settled[-1] = reason != StopReason.SEPARABLE
+    left = frame.unexplained(points)
+    within_rounding = left <= frame.data_noise(points.coef)
+    if np.iscomplexobj(points.coef):  # one part of a coefficient may then have been set to 0
+        nonzero = nonzero & ~within_rounding
     yield from check_stationary(frame, points, nonzero, settled)
 
     # Picks left at zero, and the rest of each chosen group, have no gradient either.
@@ -107,8 +112,7 @@ def _check_refits(
     due = settled & (entry[inside, None] < sizes)
     if frame.problem.positive:  # the limit on non-zeros may keep some picks from coming back
         due &= _counts(frame, points) != frame.problem.n_nonzero_coefs
-    left, noise = frame.unexplained(points), frame.data_noise(points.coef)
-    unresolved = left * (frame.matrix.uncertainty[inside, None] + (left <= noise))
+    unresolved = left * (frame.matrix.uncertainty[inside, None] + within_rounding)
     yield "refit", (frame.attraction(found) - unresolved) * due / points.magnitude
 
 

@@ -35,7 +35,7 @@ def read_frames(
         raw = factor
     operator_norms = None
     if isinstance(raw, Operator) and raw.shape[0] * raw.shape[1] > _scaled.HELD_ENTRIES:
-        options = problem.normalize, problem.fit_intercept, problem.sample_weight
+        options = problem.normalize, problem.fit_intercept, problem
         operator_norms = _scaled.measured_design(X, *options).column_norms
 
     def scaled(weights: Array | None) -> _scaled.ScaledMatrix:
@@ -48,16 +48,22 @@ def read_frames(
         )
 
     matrix = scaled(problem.row_weights)
-    weights = matrix.weights
     is_split = isinstance(result, BatchFit) and not problem.joint
     parts: Iterable[Result] = result if isinstance(result, BatchFit) and is_split else [result]
     for signal, part in enumerate(parts):
         target = targets[:, [signal]] if is_split else targets
         if observed is not None:
-            matrix = scaled(weights * observed[:, signal])
+            matrix = scaled(_observed_weights(problem, observed[:, signal]))
         if factor is not None and isinstance(part, Fit):
             target = complete_target(factor, target, part)
         yield Frame(matrix, target, part.problem, result.coef.dtype), part
+
+
+def _observed_weights(problem: Problem, observed: Array) -> Array:
+    """Relative weights are scaled anew on the rows that one signal has."""
+    counts = observed * (1.0 if problem.sample_counts is None else problem.sample_counts)
+    weights = counts * (1.0 if problem.sample_weight is None else problem.sample_weight)
+    return np.asarray(weights * counts[weights > 0].sum() / (weights.sum() or 1))
 
 
 def _read_targets(

@@ -214,8 +214,8 @@ class Refits:
     def check_coefficients(self, times: FloatArray | None = None) -> Findings:
         """The points have the last of these fits' coefficients, up to their conditioning.
 
-        LASSO's are sums over `times`. They keep the rounding of earlier ones, and of the
-        correlations that were too faint to follow.
+        LASSO's are sums over `times`. They keep the rounding of earlier ones, even of those past the
+        condition limit, and of the correlations that were too faint to follow.
         """
         frame, points, fits = self.frame, self.points, self.fits
         last = slice(-len(points.magnitude), None)
@@ -227,6 +227,10 @@ class Refits:
         if times is not None:
             earlier = np.maximum.accumulate(np.where(times < np.inf, times, 0) * magnitude)
             magnitude = np.maximum(magnitude, earlier * reciprocal(times))
-            faint += 4 * frame.matrix.rounding * self.left + (gain > CONDITION_LIMIT)
+            faint += 4 * frame.matrix.rounding * self.left
         doubt = frame.coef_rounding * magnitude + faint * gain + self.noise[last]
-        yield "coefficients", (shift - doubt) * gain / magnitude
+        excess = (shift - doubt) * gain / magnitude
+        if times is not None and (excess > 0).any():
+            condition = self.geometry(self.columns[:0]).condition
+            excess *= np.maximum.accumulate(condition) <= CONDITION_LIMIT
+        yield "coefficients", excess

@@ -6,6 +6,7 @@ from sparsepath import Fit, Path, StopReason
 from sparsepath._solvers import Interpolation
 from sparsepath._typing import Array
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
+from sparsepath.diagnostics._certify._refit import maximum_likelihood, non_negative
 from sparsepath.diagnostics._certify._span import Refits
 from sparsepath.diagnostics._events import Steps
 from sparsepath.diagnostics._scaled import EPSILON, blocks, reciprocal
@@ -48,6 +49,8 @@ def check_end(
     reason, complete = result.stop_reason, isinstance(result, Path) and result.complete
     if reason == StopReason.PRECISION:
         yield "stop reason", _precision_left(refits) if refits and frame.solver.from_gram else 1
+    if reason == StopReason.UNREACHABLE:
+        yield "stop reason", _within_reach(frame, points) if frame.solver.damped else 1
     if reason == StopReason.SEPARABLE:
         yield "stop reason", frame.misclassification(points)[-1]
     claims = (StopReason.EXACT_FIT, StopReason.NO_CORRELATION, StopReason.NOISE_STD)
@@ -55,8 +58,9 @@ def check_end(
         return
     end = (points if refits is None else refits.fits).last()
     pulls, magnitude = frame.attractions(end)[:, 0], end.magnitude[0]
-    rounding = frame.coef_rounding if refits is None else frame.rounding
-    inexact = _inexactness(frame, end, pulls, rounding) if frame.squared else 1.0
+    inexact = _inexactness(frame, end, pulls) if frame.squared else 1.0
+    if refits is None:  # an iteration comes to rest where its state can resolve no more
+        inexact = min(inexact, frame.unexplained(end)[0] / magnitude if frame.squared else 1.0)
     unfinished = min(inexact, pulls.max() / magnitude if refits is None else _gain(refits, pulls))
     yield "complete", complete * unfinished
     if reason == StopReason.EXACT_FIT:
@@ -68,11 +72,11 @@ def check_end(
         yield "stop reason", min(excess, unfinished)
 
 
-def _inexactness(frame: Frame, end: Points, pulls: Array, rounding: float) -> float:
+def _inexactness(frame: Frame, end: Points, pulls: Array) -> float:
     """The share of a residual that is the rounding neither of arithmetic nor of the data."""
-    left, arithmetic = frame.unexplained(end)[0], rounding * end.magnitude[0]
+    left, arithmetic = frame.unexplained(end)[0], frame.rounding * end.magnitude[0]
     if frame.solver.from_gram:  # only the square is accurate, and then only if little cancels
-        arithmetic = rounding**0.5 * min(end.magnitude[0], 30)
+        arithmetic = frame.rounding**0.5 * min(end.magnitude[0], 30)
     if left <= arithmetic:
         return 0.0
     # Rounding is spread over the free dimensions, so no column should stand out from it.
@@ -104,6 +108,25 @@ def _precision_left(refits: Refits) -> float:
     _, distance, expansion, condition = refits.geometry(np.flatnonzero(pulls > EPSILON), last=True)
     condition = np.max((1 + expansion[:, -1]) / distance[:, -1], initial=0) + condition[-1]
     return float(min(_gain(refits, pulls), 1 - condition * np.cbrt(frame.rounding)))
+
+
+def _within_reach(frame: Frame, points: Points) -> float:
+    """0 if the model of all allowed columns meets no rule."""
+    problem = frame.problem
+    order = np.concatenate([frame.include, np.flatnonzero(frame.candidates)])
+    sizes, end = np.array([len(order)]), points.last()
+    if problem.noise_std is not None or (problem.n_nonzero_coefs or np.inf) <= len(order):
+        return 1.0
+    if problem.max_residual_norm is None:
+        return float(problem.n_nonzero_coefs is None)
+    if not frame.squared:
+        best = maximum_likelihood(frame, end, order, sizes)
+    elif problem.positive:
+        best = Refits(frame, end, order, non_negative(frame, end, order, sizes)).fits
+    else:
+        best = Refits(frame, end, order, np.ones((len(order), 1), bool)).fits
+    limit = float(problem.max_residual_norm) / frame.unit
+    return float(1 - frame.misfit(best.fitted)[0] / limit) if limit else 0.0
 
 
 def check_limits(frame: Frame, points: Points, path: Path, steps: int | None) -> Findings:
