@@ -37,8 +37,8 @@ CASES = [
         headline=True, kappa=16, step=STEP, max_steps=1900,
     ),
     damped(
-        "Bregman", bregman.iteration, 1000, 10000, 50, "1,900 iterations, default step", 30,
-        kappa=16, max_steps=1900,
+        "Bregman", bregman.iteration, 1000, 10000, 50, "to the same time, default step", 30,
+        kappa=16, t_max=1900 * STEP,
     ),
     damped("Bregman", bregman.iteration, 200, 100, 30, "default horizon", 8, kappa=64),
     damped("Bregman flow", bregman.flow, 1000, 10000, 50, "to t = 7", kappa=1024, t_max=7),

@@ -55,7 +55,7 @@ def _damped(contest):
         X, y = len(X) ** 0.5 * X, len(X) ** 0.5 * y
         # As many iterations as the NumPy loop can afford, but well past the first entry.
         start = sparsepath.lb_path(X, y, n_nonzero_coefs=1)
-        iterations = max(min(20_000, 3e9 / X.size), 1.5 * start.t[-1] / start.problem.step)
+        iterations = max(min(20_000, 3e9 / X.size), 1.5 * len(start.steps))
         return contest(X, y, threads, n_nonzero_coefs=k, max_steps=int(iterations))
 
     return build

@@ -11,10 +11,10 @@ from ..agreement import require_close, require_same_fit
 from ..case import Contest, Peer
 
 
-def numpy_loop(X, y, kappa, step, iterations, loss):
+def numpy_loop(X, y, kappa, steps, loss):
     """The plain recursion: two BLAS products an iteration."""
     z, coef = np.zeros((2, X.shape[1]), X.dtype)
-    for _ in range(iterations):
+    for step in steps:
         fitted = X @ coef
         z += (step / len(X)) * ((y - (expit(fitted) if loss == "logistic" else fitted)) @ X)
         coef = kappa * (z - z.clip(-1, 1))
@@ -22,9 +22,9 @@ def numpy_loop(X, y, kappa, step, iterations, loss):
 
 
 def _loop_like(path, X, y):
-    """The loop, handed the damping, step and length that the library settled on."""
-    kappa, step = float(path.problem.kappa), float(path.problem.step)
-    return partial(numpy_loop, X, y, kappa, step, round(path.t[-1] / step), path.problem.loss)
+    """The loop, handed the damping and steps that the library settled on."""
+    kappa, steps = float(path.problem.kappa), path.steps.tolist()
+    return partial(numpy_loop, X, y, kappa, steps, path.problem.loss)
 
 
 def _require_near(X, flow_path, coef):
@@ -39,7 +39,7 @@ def iteration(X, y, threads, **options):
         _loop_like(path, X, y),
         lambda ours, theirs: require_same_fit(X, ours[-1].coef, theirs),
     )
-    iterations = path.t[-1] / path.problem.step
+    iterations = len(path.steps)
     return Contest(ours, [peer], X, multiply_adds=2 * iterations * X.size)
 
 

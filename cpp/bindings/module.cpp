@@ -66,7 +66,7 @@ void bind_path(py::module_& module, const char* name, Solver* solver) {
       if constexpr (std::is_same_v<Solver, decltype(omp_path)>) {
         return solver(design, values, limits, runtime, options.model, options.rule);
       } else if constexpr (std::is_same_v<Solver, decltype(lb_path)>) {
-        return solver(design, values.col(0), limits, options.bregman, runtime, options.model);
+        return solver(design, values, limits, options.bregman, runtime, options.model);
       } else {
         return solver(design, values.col(0), limits, runtime, options.model);
       }
@@ -76,17 +76,18 @@ void bind_path(py::module_& module, const char* name, Solver* solver) {
   });
 }
 
-// Continues a Bregman path for `count` of these steps or, with none, by the flow for `time`.
+// Continues a Bregman path by these runs of steps or, with none, by the flow for `time`.
 py::object replay(const Contiguous<double>& gram, const py::array& targets, const py::array& x,
-                  const py::object& block_starts, double kappa, const py::object& steps,
-                  Index count, double time) {
+                  const py::array& bounds, const py::object& block_starts, double kappa,
+                  const py::object& sizes, const py::object& counts, double time) {
   const MatrixXd block = matrix_view(gram);
-  const auto c = copy_of<VectorXd>(targets), start = copy_of<VectorXd>(x);
+  const auto c = copy_of<VectorXd>(targets), start = copy_of<VectorXd>(x),
+             factors = copy_of<VectorXd>(bounds);
   const auto starts = copy_of<Indices>(block_starts);
-  const auto sizes = copy_of<std::vector<double>>(steps);
+  const StepRuns steps{copy_of<std::vector<double>>(sizes), copy_of<Indices>(counts)};
   const auto replayed = Options().run([&](Runtime& runtime) {
-    if (sizes.empty()) return replay_flow(block, c, start, kappa, time);
-    return replay_iterations(block, c, start, starts, kappa, sizes, count, runtime);
+    if (steps.sizes.empty()) return replay_flow(block, c, start, kappa, time);
+    return replay_iterations(block, c, start, factors, starts, kappa, steps, runtime);
   });
   return record<decltype(replayed)>("core.Replayed", field("x", to_numpy(replayed.first)),
                                     field("integral", to_numpy(replayed.second)));
@@ -120,8 +121,8 @@ void bind(py::module_& module) {
   bind_path(module, "lasso_path", lasso_path);
   bind_path(module, "lb_path", lb_path);
   bind_path(module, "linearized_iss_path", linearized_iss_path);
-  module.def("replay", replay, "gram"_a, "targets"_a, "x"_a, "block_starts"_a, "kappa"_a, "steps"_a,
-             "count"_a, "time"_a);
+  module.def("replay", replay, "gram"_a, "targets"_a, "x"_a, "bounds"_a, "block_starts"_a,
+             "kappa"_a, "sizes"_a, "counts"_a, "time"_a);
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ inline py::object convert(const BregmanReplay& replay) {
   return record<BregmanReplay>(
       "core.Replay", field("columns", to_numpy(replay.columns)),
       field("included", to_numpy(replay.included)), field("gram", to_numpy(replay.gram)),
-      field("targets", to_numpy(replay.targets)),
+      field("targets", to_numpy(replay.targets)), field("bounds", to_numpy(replay.bounds)),
       field("coefficient_units", to_numpy(replay.coefficient_units)),
       field("side_effects", to_numpy(replay.side_effects)),
       field("states", compressed_columns(replay.states, length(replay.columns))),
@@ -86,7 +86,9 @@ inline py::object convert(const BregmanPath& result, const Design& design) {
   return record<BregmanPath>("core.BregmanPath", field("path", convert(result.path, design)),
                              field("means", compressed_columns(result.means, design.cols())),
                              field("replay", convert(result.replay)), field("kappa", result.kappa),
-                             field("step", result.step), field("t_max", result.t_max));
+                             field("step_sizes", to_numpy(result.steps.sizes)),
+                             field("step_counts", to_numpy(result.steps.counts)),
+                             field("t_max", result.t_max));
 }
 
 }  // namespace sparsepath::bindings

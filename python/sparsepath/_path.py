@@ -1,5 +1,6 @@
 """`Path`: a sequence of models, and what lies between them."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Any, overload
@@ -13,8 +14,9 @@ from sparsepath._core import core
 from sparsepath._fit import BatchFit, Fit, Models, checked_index
 from sparsepath._prediction import coefficient_frame
 from sparsepath._problem import REASONS, Problem, StopReason, Work
-from sparsepath._replay import Advance, Replay, iterate_at
+from sparsepath._replay import Advance, Replay
 from sparsepath._solvers import Interpolation, solver_of
+from sparsepath._steps import Steps
 from sparsepath._stored import Fields, Stored, stored_fields
 from sparsepath._typing import (
     Array,
@@ -67,6 +69,29 @@ class Path(Models, Stored):
     _means: Compressed | None = None  # Bregman: the temporal mean at each point
     _replay: Replay | None = None
     column_norms: FloatArray | None = None
+    _step_runs: tuple[FloatArray, IndexArray] | None = None  # if they are not problem.step
+
+    @property
+    def step_runs(self) -> tuple[FloatArray, IndexArray]:
+        """The steps of `lb_path` as (sizes, counts): ``counts[i]`` steps of ``sizes[i]``."""
+        if self._interpolation is not Interpolation.ITERATION:
+            raise AttributeError("only a path from lb_path has steps")
+        if len(self) == 1:
+            return np.empty(0), np.empty(0, np.int64)
+        sizes, counts = self._steps.between(0, self._steps.nearest(self.t[-1:]))
+        return sizes.copy(), counts[:, 0]
+
+    @property
+    def steps(self) -> FloatArray:
+        """The step of each iteration of `lb_path`. Passing it as `step` repeats the path."""
+        return np.repeat(*self.step_runs)
+
+    @functools.cached_property
+    def _steps(self) -> Steps:
+        if self._step_runs is not None:
+            return Steps(*self._step_runs)
+        sizes = np.atleast_1d(1.0 if self.problem.step is None else self.problem.step)
+        return Steps(sizes, np.ones(len(sizes), np.int64))
 
     def __getitem__(self, index: int) -> Fit:
         k = checked_index(index, len(self), "points")
@@ -277,7 +302,7 @@ class Path(Models, Stored):
         if between is Interpolation.CONSTANT or t <= start or k == len(self) - 1:
             return True
         if between is Interpolation.ITERATION:
-            return iterate_at(self.problem.step, t) == iterate_at(self.problem.step, start)
+            return self._steps.in_force(t) == self._steps.in_force(start)
         return between is Interpolation.INVERSE_TIME and k == 0
 
     def _advance(self, k: int, t: float) -> tuple[Advance, float]:
@@ -287,7 +312,8 @@ class Path(Models, Stored):
                 f"the iterate at t={t} was not recorded, and with {self.problem.loss} loss it "
                 "cannot be replayed without X: list that time in times="
             )
-        advance = self._replay.advance(self.problem, k, float(self.t[k]), t)
+        steps = self._steps if self._interpolation is Interpolation.ITERATION else None
+        advance = self._replay.advance(self.problem, steps, k, float(self.t[k]), t)
         unit = self._replay.response_unit
         squared = (self.residual_norm[k] / unit) ** 2 - advance.explained
         return advance, max(math.sqrt(max(squared, 0)) * unit, self.residual_norm[k + 1])
@@ -320,6 +346,7 @@ def path_from_core(
     precision: np.dtype[Any],
     means: Compressed | None = None,
     replay: Replay | None = None,
+    step_runs: tuple[FloatArray, IndexArray] | None = None,
 ) -> Path:
     """Return the core's path, in float32 or float64."""
     events = np.empty(len(found.event_times), _EVENT)
@@ -340,4 +367,5 @@ def path_from_core(
         means,
         replay,
         found.column_norms,
+        step_runs,
     )

@@ -230,7 +230,8 @@ def lb_path(
         Damping, in the scaled problem's units of a coefficient. By default ten times the
         coefficient of the best single column.
     step : float, or one for each iteration
-        By default half the largest step that is always stable.
+        By default it follows the active columns, at half of what is stable for them. The result's
+        `steps` tells what was taken.
     times : array-like
         Times to record besides each change of support; the path ends at the last. By default 100,
         evenly spaced in log t.
@@ -328,11 +329,12 @@ def _solve_damped(
 ) -> Path:
     def run(call: Call, options: "core.Options") -> Path:
         found = function(call.X, call.y, options)
-        step = (found.step or None) if call.problem.step is None else call.problem.step
+        chose_steps = call.problem.step is None and len(found.step_sizes) > 0
+        runs = (found.step_sizes, found.step_counts) if chose_steps else None
         horizon = found.t_max if found.t_max < np.inf else None
-        problem = call.problem._replace(kappa=found.kappa, step=step, t_max=horizon)
+        problem = call.problem._replace(kappa=found.kappa, t_max=horizon)
         replay = Replay.from_core(found.replay) if loss_of(problem).is_least_squares else None
-        return path_from_core(found.path, problem, call.precision, found.means, replay)
+        return path_from_core(found.path, problem, call.precision, found.means, replay, runs)
 
     call = _call(solver, arguments)
     if np.size(step := call.options.get("step", 0)) == 1 == np.ndim(step):

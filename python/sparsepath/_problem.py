@@ -11,7 +11,8 @@ class StopReason(str, enum.Enum):
     """Why a solve ended: the option that stopped it, or what the data allowed.
 
     EXACT_FIT: the residual is rounding. NO_CORRELATION: no allowed column can lower it.
-    PRECISION: `omp_gram` cannot resolve the residual. SEPARABLE: the classes are separated.
+    PRECISION: `omp_gram` or a Bregman path cannot tell its next step from rounding.
+    SEPARABLE: the classes are separated.
     UNREACHABLE: no allowed model meets the rules, and `lb_path` was still far from rest.
     CHOSEN: no rule ended here; the model was taken from a path by its index or time, by a
     criterion or by cross-validation.

@@ -1,14 +1,13 @@
 """A Bregman path between its recorded points, from the Gram block of its ever active columns."""
 
 import dataclasses
-import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sparsepath._core import core
 from sparsepath._problem import Problem
-from sparsepath._solvers import Interpolation, solver_of
+from sparsepath._steps import Steps
 from sparsepath._stored import Fields, Stored
 from sparsepath._typing import Array
 
@@ -21,14 +20,6 @@ class Advance(NamedTuple):
     integral: Array  # of that change, over the time between
     intercept: complex
     explained: float  # the fall of the squared residual norm, over response_unit**2
-
-
-def iterate_at(step: Any, time: float) -> int:
-    """Return the number of the iterate in force at a time, as the core's Clock does."""
-    time *= 1 + 1e-13
-    if np.ndim(step) == 0:
-        return math.floor(min(time / step, 2.0**62))
-    return int(np.searchsorted(np.cumsum(step), time, side="right"))
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +36,7 @@ class Replay(Stored):
     kappa: float
     time_unit: float
     response_unit: float
+    bounds: Array | None = None  # all 1
 
     @classmethod
     def from_core(cls, found: "core.Replay") -> "Replay":
@@ -53,26 +45,37 @@ class Replay(Stored):
         fields["states"] = found.states.data, found.states.indices, found.states.indptr
         return cls(**fields)
 
-    def advance(self, problem: Problem, point: int, start: float, time: float) -> Advance:
-        """Continue from the recorded `point`, which is at `start`, to `time`."""
+    def advance(
+        self, problem: Problem, steps: Steps | None, point: int, start: float, time: float
+    ) -> Advance:
+        """Continue from the recorded `point`, which is at `start`, to `time`.
+
+        `steps` is None for the flow.
+        """
         values, all_slots, starts = self.states
         entries = slice(starts[point], starts[point + 1])
         slots, before = all_slots[entries], values[entries]
         gram, targets = self.gram[np.ix_(slots, slots)], self.targets[slots]
-        blocks = steps = None
-        count, covered = 0, time - start
-        if solver_of(problem).interpolation is Interpolation.ITERATION:
-            first, last = iterate_at(problem.step, start), iterate_at(problem.step, time)
-            count = last - first
-            uniform = np.ndim(problem.step) == 0
-            steps = np.array([problem.step]) if uniform else problem.step[first:last]
-            covered = count * problem.step if uniform else steps.sum()
-            steps = steps * self.time_unit
+        bounds = np.ones(len(slots)) if self.bounds is None else self.bounds[slots]
+        blocks = sizes = counts = None
+        covered = time - start
+        if steps is not None:
+            sizes, counts = steps.between(steps.in_force(start), np.array([steps.in_force(time)]))
+            covered = float(sizes @ counts[:, 0])
+            sizes, counts = sizes * self.time_unit, counts[:, 0]
         if problem.groups is not None:
             labels = problem.groups[self.columns[slots]]
             blocks = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
         after, integral = core.replay(
-            gram, targets, before, blocks, self.kappa, steps, count, covered * self.time_unit
+            gram,
+            targets,
+            before,
+            bounds,
+            blocks,
+            self.kappa,
+            sizes,
+            counts,
+            covered * self.time_unit,
         )
         change = after - before
         # An iterate stays in force for the rest of its step.

@@ -94,6 +94,7 @@ class Replay(NamedTuple):
     included: IndexArray
     gram: FloatArray
     targets: FloatArray
+    bounds: FloatArray
     coefficient_units: FloatArray
     side_effects: FloatArray
     states: Columns
@@ -107,7 +108,8 @@ class BregmanPath(NamedTuple):
     means: Columns
     replay: Replay
     kappa: float
-    step: float
+    step_sizes: FloatArray
+    step_counts: IndexArray
     t_max: float
 
 @type_check_only
@@ -176,10 +178,11 @@ def replay(
     gram: Array,
     targets: Array,
     x: Array,
+    bounds: Array,
     block_starts: Array | None,
     kappa: float,
-    steps: Array | None,
-    count: int,
+    sizes: Array | None,
+    counts: Array | None,
     time: float,
 ) -> Replayed: ...
 def refit(X: Design | Array, y: Array, columns: IndexArray, options: Options, /) -> Refitted: ...

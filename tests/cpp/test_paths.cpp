@@ -74,9 +74,13 @@ TEST_CASE("every recorded Bregman point is the plain recursion's iterate") {
     REQUIRE(run.path.events.size() >= 10);
     VectorXd z = VectorXd::Zero(p), coef = z;
     long iteration = 0;
+    std::vector<double> steps;
+    for (Index i = 0; i < length(run.steps.sizes); ++i)
+      steps.insert(steps.end(), run.steps.counts[i], run.steps.sizes[i]);
+    double time = 0;
     for (Index k = 0; k < length(run.path.t); ++k) {
-      for (; iteration < std::lround(run.path.t[k] / run.step); ++iteration) {
-        z += run.step * given.gradient(coef);
+      for (; time < run.path.t[k] * (1 - 1e-9); time += steps[iteration++]) {
+        z += steps.at(iteration) * given.gradient(coef);
         coef = run.kappa * (z - z.cwiseMax(-1).cwiseMin(1));
       }
       CHECK(largest(given.coef_at(run.path, k) - coef) < 1e-9);

@@ -95,7 +95,6 @@ def test_the_defaults(shape, design):
     path = sparsepath.lb_path(X, y, max_steps=10)
     largest = np.abs(Z.T @ y).max() / n
     assert path.problem.kappa == pytest.approx(10 * largest)
-    assert 0.7 < path.problem.step * path.problem.kappa * np.linalg.norm(Z, 2) ** 2 / n < 1.3
 
 
 def test_the_default_horizon_is_a_hundred_first_entries():

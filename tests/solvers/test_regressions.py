@@ -32,8 +32,10 @@ def test_candidates_close_to_an_included_column(solver, seed):
 def test_bregman_keeps_its_digits_close_to_an_included_column():
     X, y = twins_of_column_zero(0)
     path = sparsepath.lb_path(X, y, include=[0], max_steps=500)
-    kappa, step = path.problem.kappa, path.problem.step
-    assert_iterates(path, reference.bregman(X, y, kappa, [step] * 500, include=[0]), 1e-8)
+    assert len(path[-1].support) > 1
+    assert_iterates(
+        path, reference.bregman(X, y, path.problem.kappa, path.steps, include=[0]), 1e-8
+    )
 
 
 @each_solver([*PURSUITS, "gram"])
@@ -96,9 +98,9 @@ def test_the_default_step_when_the_included_columns_span_nearly_everything(rng):
     for _ in range(10):
         X = rng.standard_normal((8, 1)) + 1e-10 * rng.standard_normal((8, 2))
         y = rng.standard_normal(8)
-        problem = sparsepath.lb_path(X, y, include=[0], max_steps=5).problem
+        path = sparsepath.lb_path(X, y, include=[0], max_steps=4000)
         curvature = np.linalg.norm(reference.Scaled(X, y, include=[0]).Z, 2) ** 2 / 8
-        assert problem.step * problem.kappa * curvature == pytest.approx(1, rel=1e-2)
+        assert 0.83 < path.steps[-1] * path.problem.kappa * curvature < 1.01
 
 
 @each_solver([*PURSUITS, "gram"])

@@ -38,20 +38,20 @@ Path lasso_path(const Design& design, const ConstVector& y, const Limits& limits
                 const Model& model = {});
 
 // The linearized Bregman iteration.
-BregmanPath lb_path(const Design& design, const ConstVector& y, const Limits& limits,
+BregmanPath lb_path(const Design& design, const ConstBlock& y, const Limits& limits,
                     const BregmanOptions& options, Runtime& runtime, const Model& model = {});
 
 // Its limit as the step shrinks. max_steps counts changes of support.
-BregmanPath linearized_iss_path(const Design& design, const ConstVector& y, const Limits& limits,
+BregmanPath linearized_iss_path(const Design& design, const ConstBlock& y, const Limits& limits,
                                 const BregmanOptions& options, Runtime& runtime,
                                 const Model& model = {});
 
 // Continue the iteration or the flow on a fixed support, from x, with g = targets - gram x. They
 // return x and its integral, all in the units of BregmanReplay.
 std::pair<VectorXd, VectorXd> replay_iterations(const MatrixXd& gram, const VectorXd& targets,
-                                                const VectorXd& x, Indices block_starts,
-                                                double kappa, const std::vector<double>& steps,
-                                                Index count, Runtime& runtime);
+                                                const VectorXd& x, const VectorXd& bounds,
+                                                Indices block_starts, double kappa,
+                                                const StepRuns& steps, Runtime& runtime);
 std::pair<VectorXd, VectorXd> replay_flow(const MatrixXd& gram, const VectorXd& targets,
                                           const VectorXd& x, double kappa, double time);
 

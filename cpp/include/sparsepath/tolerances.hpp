@@ -121,6 +121,8 @@ inline constexpr double kFlatSquares = 4 * kConverged, kCancelledSquares = 0x1p3
 // A change in a deviance below this share of an empty model's may be rounding: it is a sum of
 // logarithms, each of a difference of predictors that may be large.
 inline constexpr double kFlatDeviance = 0x1p18 * kEpsilon;
+// A step that promises to lower a deviance by this share moves the fit by about 1e-9 of its size.
+inline constexpr double kLastFall = kEpsilon / 256;
 // A logit must lead by this much to separate, or rounding would decide between tied classes.
 inline constexpr double kClearLead = 0x1p22 * kEpsilon;
 // Saturated rows make a Hessian singular. This share of its largest diagonal entry is rounding.

@@ -11,7 +11,6 @@ from sparsepath.diagnostics._arguments import require_path
 from sparsepath.diagnostics._certify._inputs import read_frames
 from sparsepath.diagnostics._certify._pieces import shrink
 from sparsepath.diagnostics._certify._real_linear import as_real_problem
-from sparsepath.diagnostics._events import Steps
 
 
 def dual(X: MatrixLike, y: VectorLike, path: Path, t: Real | VectorLike) -> Array:
@@ -49,7 +48,7 @@ def dual(X: MatrixLike, y: VectorLike, path: Path, t: Real | VectorLike) -> Arra
     coef = np.zeros((problem.n_features, len(flat)))
     path.at(flat.max(initial=0))  # refuses a time past the end
     if solver.interpolation is Interpolation.ITERATION and len(path) > 1:
-        steps = Steps.of(path)  # go back to where the iterate in force began
+        steps = path._steps  # go back to where the iterate in force began
         nearest = steps.nearest(flat)
         flat = steps.time(nearest - (steps.time(nearest) > flat * (1 + 1e-13)))
     integrates = solver.interpolation is not Interpolation.INVERSE_TIME

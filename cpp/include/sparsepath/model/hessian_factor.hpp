@@ -13,25 +13,42 @@ namespace sparsepath {
 
 class HessianFactor {
  public:
-  HessianFactor(const SmoothLoss& loss, Index outputs, Runtime& runtime)
-      : loss_(loss),
+  // The factor keeps this loss at the predictors whose curvature it holds.
+  HessianFactor(std::unique_ptr<SmoothLoss> loss, Index outputs, Runtime& runtime)
+      : loss_(std::move(loss)),
         runtime_(runtime),
         outputs_(outputs),
-        free_(loss.ignores_level_of_outputs() && outputs > 1 ? outputs - 1 : outputs) {}
+        free_(loss_->ignores_level_of_outputs() && outputs > 1 ? outputs - 1 : outputs) {}
 
-  void clear() {
+  // Forgets all columns, and takes the curvature at these predictors from now on.
+  void restart(const ConstBlock& predictors) {
+    loss_->evaluate(predictors);
     factor_.truncate(0);
     largest_diagonal_ = 0;
   }
 
-  // Takes in those of the columns that it lacks, with the loss's present curvature.
-  void extend(const ConstBlock& columns) {
+  // Takes in those of the columns that it lacks, each with its weight in the ridge.
+  void extend(const ConstBlock& columns, const VectorXd& ridges) {
     for (Index first = factor_.size() / free_; first < columns.cols(); first += kBatch) {
       runtime_.poll();
       const Index count = std::min(kBatch, columns.cols() - first);
       auto border = border_of(columns.leftCols(first + count), count);
+      for (Index k = 0; k < count; ++k) {
+        auto own = border.block((first + k) * free_, k * free_, free_, free_);
+        own.diagonal().array() += ridges[first + k];
+        // The ridge is on the centred row.
+        if (free_ < outputs_) own.array() -= ridges[first + k] / static_cast<double>(outputs_);
+      }
       for (Index k = 0; k < border.cols(); ++k) append(border.col(k).head(factor_.size() + 1));
     }
+  }
+
+  // How many steps on n rows and k columns cost as much as a new factor. A step is two products,
+  // two triangular solves and the loss, which is about 40 multiplications for each entry.
+  double price(double n, double k) const {
+    const double m = static_cast<double>(outputs_), unknowns = k * static_cast<double>(free_);
+    const double factoring = (n * k * m / 6 + unknowns * unknowns / 6) * unknowns;
+    return factoring / (n * m * (2 * k + 40) + unknowns * unknowns);
   }
 
   // values <- H^-1 values
@@ -60,7 +77,7 @@ class HessianFactor {
     const auto line = [&](Index l, Index i) { return PlainLine<double>{&reading(columns)(i, l)}; };
     for (Index c = 0; c < free_; ++c) {
       for (Index d = 0; d <= c; ++d) {
-        loss_.apply_curvature(c, d, columns.rightCols(count), curved);
+        loss_->apply_curvature(c, d, columns.rightCols(count), curved);
         threaded_dots(line, curved, block, 1, scratch_, runtime_);
         border(Eigen::seqN(c, k, free_), Eigen::seqN(d, count, free_)) = block;
         border(Eigen::seqN(d, k, free_), Eigen::seqN(c, count, free_)) = block;
@@ -80,7 +97,7 @@ class HessianFactor {
     factor_.append(row, flat ? kImmovable : std::sqrt(squared_pivot));
   }
 
-  const SmoothLoss& loss_;
+  std::unique_ptr<SmoothLoss> loss_;
   Runtime& runtime_;
   Index outputs_, free_;
   Cholesky factor_;

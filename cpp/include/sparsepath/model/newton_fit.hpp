@@ -1,9 +1,13 @@
-// The minimum of a smooth loss on a growing set of columns, by Newton's method with step halving,
-// each fit starting from the last. The intercept and included columns come first.
+// The minimum of a smooth loss, with the model's ridge, on a growing set of columns: Newton's
+// method, each fit starting from the last. The intercept and included columns come first.
+//
+// A ridge keeps the Hessian from changing much. Then its factor is kept from step to step and from
+// fit to fit, until the steps that this has wasted would have paid for a new one.
 #pragma once
 
-#include "sparsepath/model/hessian_factor.hpp"
+#include "sparsepath/loss/line_search.hpp"
 #include "sparsepath/model/least_squares.hpp"
+#include "sparsepath/model/secant_memory.hpp"
 
 namespace sparsepath {
 
@@ -12,53 +16,65 @@ class NewtonFit {
   explicit NewtonFit(Problem& problem)
       : problem_(problem),
         loss_(problem.make_loss()),
-        hessian_(*loss_, problem.outputs(), problem.runtime()),
+        hessian_(problem.make_loss(), problem.outputs(), problem.runtime()),
         span_(problem),
         constants_(problem.original().centred() && !loss_->ignores_common_level() ? 1 : 0),
         matrix_(problem.rows(), constants_),
         coefs_(MatrixXd::Zero(constants_, problem.outputs())),
-        predictors_(problem.rows(), problem.outputs()) {
+        ridges_(VectorXd::Zero(constants_)),
+        predictors_(MatrixXd::Zero(problem.rows(), problem.outputs())),
+        change_(predictors_) {
     if (constants_ > 0) matrix_.col(0) = loss_->constant_column();
     for (const Index column : problem.included()) append(column);
-    deviance_ = evaluate(coefs_);
+    loss_->evaluate(predictors_);
+    deviance_ = loss_->deviance();
     refit();
   }
 
-  // Adds a column at zero, unless it depends on the others.
+  // Adds a column at zero, unless it has no ridge and depends on the others.
   bool append(Index column) {
-    if (!span_.append(column)) return false;
+    const double ridge = problem_.ridge_weight(column);
+    if (ridge == 0 && !span_.append(column)) return false;
+    ridged_ = ridged_ || ridge > 0;
+    columns_.push_back(column);
     const Index k = coefs_.rows();
     grow(matrix_, matrix_.rows(), k + 1);
     problem_.read(column, matrix_.col(k));
     coefs_.conservativeResize(k + 1, Eigen::NoChange);
     coefs_.row(k).setZero();
+    ridges_.conservativeResize(k + 1);
+    ridges_[k] = ridge;
     return true;
   }
 
   // Stops early at an iterate which shows that there is no minimiser.
   void refit() {
     const double size = std::pow(problem_.scale().norm, 2);
+    memory_.clear();
+    find_descent();
+    double promised = kInfinity;
     for (int iteration = 0; iteration < kMostIterations && coefs_.rows() > 0; ++iteration) {
-      if (loss_->falls_for_ever()) return;
-      const double decrement = find_direction();
-      double share = 1, reached = evaluate(coefs_ + direction_);
-      // Close to the minimum the deviance is flat to rounding, and full steps are right.
-      while (decrement > tolerance::kFlatDeviance * size && !(reached <= deviance_) &&
-             share > kShortestStep) {
-        share /= 2;
-        reached = evaluate(coefs_ + share * direction_);
-      }
-      if (!(reached <= deviance_ + 16 * tolerance::kFlatDeviance * size))
-        return static_cast<void>(evaluate(coefs_));
-      coefs_ += share * direction_;
-      deviance_ = reached;
-      if (decrement <= kEpsilon / 2 * size) return;
+      if (falls_for_ever()) return;
+      const bool exact = !ridged_ || wasted_ >= price();
+      const double decrement = find_direction(exact);
+      if (!exact) note_progress(decrement / promised);
+      promised = decrement;
+      // An exact step squares the error that is left, and another only shrinks it.
+      const bool last =
+          decrement <= (exact ? kEpsilon / 2 * size : tolerance::kLastFall * deviance_);
+      const double share = move(decrement, last, tolerance::kFlatDeviance * size);
+      if (last || (exact && share == 0)) return;
+      if (share < 1) wasted_ += price() / 2;
+      previous_descent_.swap(descent_);
+      find_descent();
+      if (ridged_) memory_.add(share * direction_, previous_descent_ - descent_);
     }
   }
 
+  bool falls_for_ever() const { return !ridged_ && loss_->falls_for_ever(); }
   const SmoothLoss& loss() const { return *loss_; }
   double deviance() const { return deviance_; }
-  const Indices& columns() const { return span_.columns(); }
+  const Indices& columns() const { return columns_; }
   // The constant column if there is one, then columns(); and their coefficients.
   auto matrix() const { return matrix_.leftCols(coefs_.rows()); }
   const MatrixXd& coefs() const { return coefs_; }
@@ -74,35 +90,68 @@ class NewtonFit {
   }
 
  private:
-  static constexpr int kMostIterations = 100;
-  static constexpr double kShortestStep = 0x1p-40;
+  static constexpr int kMostIterations = 200;
+  // A step is worth its cost in full if it leaves this share of the decrement.
+  static constexpr double kGoodProgress = 1.0 / 8192;
 
-  double evaluate(const MatrixXd& coefs) {
-    combinations(ColumnLines<double>{reading(matrix_)}, coefs.rows(), matrix_.rows(),
-                 reading(coefs), coefs.cols(), writing(predictors_));
-    loss_->evaluate(predictors_);
-    return loss_->deviance();
+  ColumnLines<double> lines() const { return {reading(matrix_)}; }
+  double price() const {
+    return hessian_.price(static_cast<double>(matrix_.rows()), static_cast<double>(coefs_.rows()));
+  }
+  void note_progress(double left) {
+    if (left > kGoodProgress)
+      wasted_ += 1 - std::log(std::min(left, 1.0)) / std::log(kGoodProgress);
   }
 
-  // Solves H d = g for minus the gradient g. Returns g'd, the fall in deviance that d promises.
-  double find_direction() {
+  // Minus the gradient.
+  void find_descent() {
     descent_.resizeLike(coefs_);
-    dots(ColumnLines<double>{reading(matrix_)}, coefs_.rows(), matrix_.rows(),
-         reading(loss_->residual()), coefs_.cols(), writing(descent_));
-    hessian_.clear();
-    hessian_.extend(matrix());
+    dots(lines(), coefs_.rows(), matrix_.rows(), reading(loss_->residual()), coefs_.cols(),
+         writing(descent_));
+    descent_ -= ridges_.asDiagonal() * coefs_;
+  }
+
+  // Solves H d = descent. Returns descent'd, the fall in penalised deviance that d promises.
+  double find_direction(bool exact) {
+    if (exact) {
+      hessian_.restart(predictors_);
+      memory_.clear();
+      wasted_ = ridged_ ? 0 : kInfinity;
+    }
+    hessian_.extend(matrix(), ridges_);
     direction_ = descent_;
-    hessian_.solve(direction_);
+    memory_.solve(hessian_, direction_);
     return descent_.cwiseProduct(direction_).sum();
+  }
+
+  // Takes the whole step, or as much of it as pays. Returns that share.
+  double move(double decrement, bool whole, double slack) {
+    combinations(lines(), coefs_.rows(), matrix_.rows(), reading(direction_), coefs_.cols(),
+                 writing(change_));
+    const auto pull = ridges_.asDiagonal() * direction_;
+    const Parabola ridge{pull.cwiseProduct(coefs_).sum(), pull.cwiseProduct(direction_).sum()};
+    const double share =
+        whole ? 1 : search_line(*loss_, predictors_, change_, decrement, deviance_ + slack, ridge);
+    coefs_ += share * direction_;
+    predictors_ += share * change_;
+    if (whole) loss_->evaluate(predictors_);
+    deviance_ = loss_->deviance();
+    return share;
   }
 
   Problem& problem_;
   std::unique_ptr<SmoothLoss> loss_;
   HessianFactor hessian_;
+  SecantMemory memory_;
   LeastSquares span_;  // only tells dependent columns
   Index constants_;
-  MatrixXd matrix_, coefs_, descent_, direction_, predictors_;
+  Indices columns_;
+  MatrixXd matrix_, coefs_;
+  VectorXd ridges_;
+  MatrixXd predictors_, change_, descent_, previous_descent_, direction_;
   double deviance_ = 0;
+  double wasted_ = kInfinity;  // steps, since the factor was new
+  bool ridged_ = false;
 };
 
 }  // namespace sparsepath

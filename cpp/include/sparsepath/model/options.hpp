@@ -92,8 +92,8 @@ enum class Rule : std::uint8_t {
 // Whatever is left out comes from the data.
 struct BregmanOptions {
   std::optional<double> kappa;  // default: 10 |X'y|_inf / max_j |x_j|^2
-  std::vector<double> steps;    // the iteration's step, or one for each iteration
-  std::vector<double> times;    // to record, ascending; default: 100, evenly spaced in log t
+  std::vector<double> steps;  // one, or one for each iteration; default: follows the active columns
+  std::vector<double> times;  // to record, ascending; default: 100, evenly spaced in log t
 };
 
 }  // namespace sparsepath

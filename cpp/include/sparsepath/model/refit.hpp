@@ -113,8 +113,8 @@ class SmoothRefit final : public Refit {
   const MatrixXd& residual() override { return fit_.loss().residual(); }
   Status status() override {
     const double rounding = 16 * problem_.rounding() * problem_.scale().norm;
-    return {std::sqrt(fit_.deviance()),  rounding, 2 * rounding, false, false,
-            fit_.loss().falls_for_ever()};
+    return {std::sqrt(fit_.deviance()), rounding, 2 * rounding, false, false,
+            fit_.falls_for_ever()};
   }
   void write(Point& point) override {
     fit_.write(fit_.columns(), fit_.coefs(), fit_.deviance(), point);

@@ -76,17 +76,31 @@ struct BregmanReplay {
   Indices included;
   MatrixXd gram;
   VectorXd targets;
+  VectorXd bounds;               // the penalty factors
   VectorXd coefficient_units;    // the caller's coefficient for a unit of x
   MatrixXd side_effects;         // of a unit of x: on each included coefficient, then the intercept
   SparseColumns<double> states;  // x at each point, with an entry for each column active from there
   double kappa = 0, time_unit = 0, response_unit = 0;
 };
 
+// The steps of the Bregman iteration, in runs: counts[i] steps of sizes[i].
+struct StepRuns {
+  std::vector<double> sizes;
+  Indices counts;
+
+  void append(double size, double count) {
+    sizes.push_back(size);
+    counts.push_back(static_cast<Index>(count));
+  }
+};
+
 struct BregmanPath {
   Path path;
   SparseColumns<double> means;  // the temporal mean at each point
   BregmanReplay replay;
-  double kappa = 0, step = 0, t_max = 0;  // as resolved, in the caller's units
+  // As resolved, in the caller's units. t_max is infinite if the path had no horizon.
+  double kappa = 0, t_max = 0;
+  StepRuns steps;
 };
 
 // A compressed sparse column matrix (p by m) with sorted rows, and each signal's picks in order.

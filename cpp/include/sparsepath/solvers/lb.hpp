@@ -21,19 +21,20 @@ class Iteration {
         state_(run.state()),
         unit_(run.problem().time_unit()),
         has_data_rule_(limits.depend_on_data()),
-        clock_(options.steps.empty() ? std::vector{safe_step(run.problem(), run.result().kappa)}
-                                     : options.steps),
+        adapts_(options.steps.empty()),
+        default_step_(run),
+        clock_(adapts_ ? std::vector{default_step_.at(0, true)} : options.steps),
         most_steps_(std::min(clock_.most_iterations(), ends.rule().steps)),
         timetable_(limits, options, run.first_entry(), clock_.step(),
-                   most_steps_ < kNever ? clock_.time_of(most_steps_) : kInfinity),
+                   most_steps_ < kNever && !adapts_ ? clock_.time_of(most_steps_) : kInfinity),
         leap_(run, ends.rule()),
         next_review_(run.first_entry()) {
-    const double needed = std::min(steps_left(), clock_.steps_until(timetable_.end()));
+    const double longest = adapts_ ? default_step_.stable() : clock_.step();
+    const double needed = std::min(steps_left(), std::floor(timetable_.end() / longest));
     if (!has_data_rule_ && !clock_.listed() && needed > kMostRounds) {
       refuse("this request needs ", needed, " iterations, and the limit is ", kMostRounds,
              ": lower kappa, t_max or times, raise step, or use linearized_iss_path");
     }
-    run.result().step = clock_.step();
   }
 
   // Each round is one iteration, or a jump over many in which the support stays the same.
@@ -44,6 +45,7 @@ class Iteration {
       if (clock_.time() >= next_review_) review(round);
       if (const auto reason = record_if_due(changed)) {
         run_.problem().runtime().set_done(clock_.iteration());
+        run_.result().steps = clock_.runs();
         return run_.finish(*reason, complete_, timetable_.end());
       }
       double jumped = 0;
@@ -90,25 +92,33 @@ class Iteration {
     }
   }
 
-  // A rule on the data may never be met, so now and then look whether the path is over.
+  // Now and then the default step is chosen anew. And a rule on the data may never be met, so this
+  // also looks whether the path is over.
   void review(Index round) {
     next_review_ = kReviewFactor * clock_.time();
+    if (adapts_)
+      change_step(default_step_.at(clock_.time(), std::exchange(support_changed_, false)));
     if (!has_data_rule_) return;
-    natural_end_ = ends_.at_rest(time(), leaps() ? 0 : kRestMargin * state_.resolution(step()));
-    complete_ = natural_end_ && natural_end_ != StopReason::kSeparable;
+    natural_end_ = ends_.exhausted(time(), leaps() ? 0 : kRestMargin * state_.resolution(step()));
+    complete_ = natural_end_ && BregmanEnds::is_rest(*natural_end_);
     const bool endless = timetable_.end() == kInfinity && most_steps_ == kNever;
     if (!natural_end_ && endless && round >= kPatience) natural_end_ = ends_.hopeless();
+  }
+
+  void change_step(double step) {
+    if (step != clock_.step()) leap_.forget();
+    clock_.change_step(step);
   }
 
   std::optional<StopReason> record_if_due(bool support_changed) {
     const bool out_of_steps = steps_left() == 0;
     const bool due = support_changed || out_of_steps || natural_end_ ||
-                     clock_.steps_until(timetable_.next()) < 1;
+                     !clock_.has_step_until(timetable_.next());
     if (!due && !(has_data_rule_ && ends_.reached(time()))) return std::nullopt;
     const Index nonzeros = clock_.iteration() > 0 ? run_.record(clock_.time()) : 0;
     if (const auto reason = ends_.reached(time(), {nonzeros})) return reason;
     if (out_of_steps) return StopReason::kMaxSteps;
-    if (clock_.steps_until(timetable_.end()) < 1) return timetable_.reason();
+    if (!clock_.has_step_until(timetable_.end())) return timetable_.reason();
     return natural_end_;
   }
 
@@ -120,16 +130,28 @@ class Iteration {
       leap_.forget();
       drift_rate = 0;
     }
-    const bool changed = state_.iterate(step());
-    run_.dynamics().renew(step(), changed);
-    if (run_.dynamics().loss_rose()) {
+    bool changed = try_step();
+    while (adapts_ && default_step_.overshot()) {
+      run_.problem().runtime().poll();
+      run_.keep_active();
+      run_.dynamics().undo(step());
+      change_step(default_step_.shorter_than(clock_.step()));
+      changed = try_step();
+    }
+    if (!adapts_ && run_.dynamics().loss_rose()) {
       const double kappa = run_.result().kappa;
       refuse("step=", clock_.step(), " makes the iteration unstable (the loss rose at iteration ",
              clock_.iteration() + 1, "); step=", safe_step(run_.problem(), kappa),
-             " is safe for kappa=", kappa);
+             " is safe for kappa=", kappa, ", and so is leaving step out");
     }
     run_.watch().advance(step(), drift_rate);
     changed ? leap_.forget() : leap_.count_step();
+    support_changed_ = support_changed_ || changed;
+    return changed;
+  }
+  bool try_step() {
+    const bool changed = state_.iterate(step());
+    run_.dynamics().renew(step(), changed);
     return changed;
   }
 
@@ -168,7 +190,8 @@ class Iteration {
   BregmanEnds& ends_;
   BregmanState& state_;
   double unit_;
-  bool has_data_rule_;
+  bool has_data_rule_, adapts_;
+  DefaultStep default_step_;
   Clock clock_;
   Index most_steps_;
   Timetable timetable_;
@@ -176,41 +199,42 @@ class Iteration {
   double next_review_;
   std::optional<StopReason> natural_end_;
   bool complete_ = false;
+  bool support_changed_ = false;  // since the last review
 };
 
 }  // namespace detail
 
-SPARSEPATH_DEFINITION BregmanPath lb_path(const Design& design, const ConstVector& y,
+SPARSEPATH_DEFINITION BregmanPath lb_path(const Design& design, const ConstBlock& y,
                                           const Limits& limits, const BregmanOptions& options,
                                           Runtime& runtime, const Model& model) {
   return solve_bregman<detail::Iteration>(design, y, limits, options, runtime, model);
 }
 
 SPARSEPATH_DEFINITION std::pair<VectorXd, VectorXd> replay_iterations(
-    const MatrixXd& gram, const VectorXd& targets, const VectorXd& x, Indices block_starts,
-    double kappa, const std::vector<double>& steps, Index count, Runtime& runtime) {
-  BregmanState state(x, targets - gram * x, std::move(block_starts), kappa);
-  Clock clock(steps);
-  const auto left = [&] { return static_cast<double>(count - clock.iteration()); };
-  if (!clock.listed() && state.block_starts.empty() && left() > Leap::price(x.size())) {
-    FlowPiece piece;
-    piece.start(state, [&](Index row) { return &gram(0, row); }, kInfinity, clock.step());
-    if (piece.stable()) {
-      piece.write(left() * clock.step(), state);
-      return {state.x, state.integral};
-    }
-  }
-  for (; left() > 0; clock.advance(1)) {
-    if (clock.iteration() % 64 == 0) {
-      runtime.poll();
-      if (!clock.listed() && state.stalled(clock.step())) {
-        state.coast(left() * clock.step());
-        break;
+    const MatrixXd& gram, const VectorXd& targets, const VectorXd& x, const VectorXd& bounds,
+    Indices block_starts, double kappa, const StepRuns& steps, Runtime& runtime) {
+  BregmanState state(x, targets - gram * x, bounds, std::move(block_starts), kappa);
+  FlowPiece piece;
+  for (Index run = 0; run < length(steps.sizes); ++run) {
+    const double step = steps.sizes[run];
+    for (Index done = 0; done < steps.counts[run];) {
+      const auto left = static_cast<double>(steps.counts[run] - done);
+      if (done % 64 == 0) runtime.poll();
+      const bool tries = done == 0 && state.block_starts.empty() && left > Leap::price(x.size());
+      if (tries) piece.start(state, [&](Index row) { return &gram(0, row); }, kInfinity, step);
+      if (tries && piece.stable()) {
+        piece.write(left * step, state);
+        done = steps.counts[run];
+      } else if (done % 64 == 0 && state.stalled(step)) {
+        state.coast(left * step);
+        done = steps.counts[run];
+      } else {
+        state.iterate(step);
+        ++done;
       }
+      state.g = targets;
+      state.g.col(0).noalias() -= gram * state.x.col(0);
     }
-    state.iterate(clock.step());
-    state.g = targets;
-    state.g.col(0).noalias() -= gram * state.x.col(0);
   }
   return {state.x, state.integral};
 }

@@ -1,5 +1,5 @@
 // The linearized inverse scale space flow, z' = X'r / n with b = kappa shrink(z), piece by piece.
-// A piece ends when some |z_j| crosses 1.
+// A piece ends when some |z_j| crosses its bound.
 #pragma once
 
 #include "sparsepath/solvers/bregman/ends.hpp"
@@ -90,11 +90,11 @@ class Flow {
   // Ends the flow here if only rounding is left to move it. Times that were asked for are still
   // recorded.
   bool comes_to_rest() {
-    const auto end = ends_.at_rest(time_);
+    const auto end = ends_.exhausted(time_);
     if (!end) return false;
     record(false, false);
-    complete_ = true;
-    while (!reason_ && timetable_.has_given_times()) {
+    complete_ = BregmanEnds::is_rest(*end);
+    while (!reason_ && complete_ && timetable_.has_given_times()) {
       state_.coast(timetable_.next() * unit_ - time_);
       time_ = timetable_.next() * unit_;
       record(true, false);
@@ -114,7 +114,7 @@ class Flow {
   void switch_rows() {
     Indices& active = state_.active;
     for (const Index row : crossing_) {
-      state_.z(row, 0) = state_.sign(row);
+      state_.z(row, 0) = state_.sign(row) * state_.bounds(row);
       state_.x(row, 0) = 0;
       const auto at = std::lower_bound(active.begin(), active.end(), row);
       if (piece_.is_active(row)) {
@@ -164,7 +164,7 @@ class Flow {
 
 }  // namespace detail
 
-SPARSEPATH_DEFINITION BregmanPath linearized_iss_path(const Design& design, const ConstVector& y,
+SPARSEPATH_DEFINITION BregmanPath linearized_iss_path(const Design& design, const ConstBlock& y,
                                                       const Limits& limits,
                                                       const BregmanOptions& options,
                                                       Runtime& runtime, const Model& model) {
@@ -177,7 +177,7 @@ SPARSEPATH_DEFINITION std::pair<VectorXd, VectorXd> replay_flow(const MatrixXd& 
                                                                 const VectorXd& targets,
                                                                 const VectorXd& x, double kappa,
                                                                 double time) {
-  BregmanState state(x, targets - gram * x, {}, kappa);
+  BregmanState state(x, targets - gram * x, VectorXd::Ones(x.size()), {}, kappa);
   FlowPiece piece;
   piece.start(state, [&](Index row) { return &gram(0, row); }, time);
   piece.write(time, state);

@@ -12,13 +12,14 @@ import numpy as np
 
 from sparsepath import Fit, Path
 from sparsepath._solvers import Interpolation
+from sparsepath._steps import Steps
 from sparsepath._typing import Array
 from sparsepath.diagnostics._certify._common import check_stationary
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
 from sparsepath.diagnostics._certify._pieces import replay, shrink, solve_linear
 from sparsepath.diagnostics._certify._span import included_span, project_out
 from sparsepath.diagnostics._certify._stopping import check_end, check_limits, check_rules
-from sparsepath.diagnostics._events import Steps, active_sets
+from sparsepath.diagnostics._events import active_sets
 from sparsepath.diagnostics._limits import WORK_LIMIT, require_affordable
 from sparsepath.diagnostics._scaled import BLOCK_ENTRIES
 
@@ -39,7 +40,7 @@ def check_bregman(frame: Frame, points: Points, path: Fit | Path) -> Findings:
         raise ValueError("a Bregman iterate is defined by those before it: pass the whole Path")
     iterates = frame.solver.interpolation is Interpolation.ITERATION
     yield from check_rules(frame, path, points)
-    steps = Steps.of(path) if iterates else None
+    steps = path._steps if iterates else None
     counts = None if steps is None else steps.nearest(path.t)
     yield from check_limits(frame, points, path, None if counts is None else counts[-1])
     yield from check_end(frame, path, points)

@@ -8,7 +8,6 @@ from sparsepath._typing import Array
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
 from sparsepath.diagnostics._certify._refit import maximum_likelihood, non_negative
 from sparsepath.diagnostics._certify._span import Refits
-from sparsepath.diagnostics._events import Steps
 from sparsepath.diagnostics._scaled import EPSILON, blocks, reciprocal
 
 
@@ -47,7 +46,10 @@ def check_end(
 ) -> Findings:
     """Check a claim that nothing is left to fit, or nothing above the noise."""
     reason, complete = result.stop_reason, isinstance(result, Path) and result.complete
-    if reason == StopReason.PRECISION:
+    if reason == StopReason.PRECISION and isinstance(result, Path) and frame.solver.damped:
+        blur = frame.clock(result.t[-1]) * frame.rounding * points.magnitude[-1] * frame.pull.max()
+        yield "stop reason", blur < 1
+    elif reason == StopReason.PRECISION:
         yield "stop reason", _precision_left(refits) if refits and frame.solver.from_gram else 1
     if reason == StopReason.UNREACHABLE:
         yield "stop reason", _within_reach(frame, points) if frame.solver.damped else 1
@@ -153,5 +155,5 @@ def check_limits(frame: Frame, points: Points, path: Path, steps: int | None) ->
         yield "stopped late", overshoot
         if reason == StopReason.T_MAX:
             iterates = frame.solver.interpolation is Interpolation.ITERATION
-            grain = Steps.of(path).sizes.max() if iterates else float(frame.solver.greedy)
+            grain = path._steps.sizes.max() if iterates else float(frame.solver.greedy)
             yield "stop reason", -overshoot - grain / problem.t_max

@@ -20,6 +20,14 @@ class Dynamics {
   virtual void renew(double step, bool support_changed) = 0;
   // Whether the step behind the last renewal was unstable.
   virtual bool loss_rose() = 0;
+  // g'(x - x before), which is negative if that step passed the least loss on its line.
+  virtual double slope_left() const {
+    return state_.g.cwiseProduct(state_.x - state_.previous_x).sum();
+  }
+  // How far it moved the coefficients that are never shrunk.
+  virtual double unshrunk_change() const { return 0; }
+  // Takes that step back.
+  virtual void undo(double step) { state_.undo(step); }
   // Lets time pass while x stands still.
   virtual void coast(double time) { state_.coast(time); }
 
@@ -34,6 +42,12 @@ class Dynamics {
   // The 2-norm of the lengths of the fit's terms, which its rounding follows.
   virtual double coef_norm() const = 0;
   virtual bool falls_for_ever() const { return false; }
+
+  // The Hessian of the loss now, between the active rows and then the unshrunk coefficients.
+  virtual Index unshrunk_rows() const { return 0; }
+  virtual void apply_hessian(const ConstBlock& in, Block out) = 0;
+  // A bound on it for one unit column.
+  virtual double curvature_bound() const { return 1; }
 
   // The model now, or its mean over the time so far.
   virtual void write(Point& point, std::optional<double> mean_over) = 0;

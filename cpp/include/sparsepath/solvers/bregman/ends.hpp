@@ -10,7 +10,7 @@ namespace sparsepath {
 class BregmanEnds {
  public:
   // The response and the limits must outlive this.
-  BregmanEnds(BregmanRun& run, const ConstVector& y, const Limits& limits)
+  BregmanEnds(BregmanRun& run, const ConstBlock& y, const Limits& limits)
       : run_(run),
         problem_(run.problem()),
         state_(run.state()),
@@ -26,36 +26,29 @@ class BregmanEnds {
   std::optional<StopReason> reached(double time, Progress point = {}) {
     if (rule_.residual >= 0) point.residual_norm = run_.dynamics().residual_norm(rule_.residual);
     return rule_.reached(point, [&] {
-      return largest_gradient() <= rule_.correlation && noise_rule_.reached(run_.residual(time));
+      return watched_are_within_noise() && noise_rule_.reached(run_.residual(time));
     });
   }
 
-  // The natural end, if all that is left to move the path is rounding. The solver cannot follow a
-  // gradient below `resolution`.
-  std::optional<StopReason> at_rest(double time, double resolution = 0) {
-    Dynamics& dynamics = run_.dynamics();
-    const double coef_norm = dynamics.coef_norm();
-    const double rounding = problem_.rounding() * (problem_.scale().norm + coef_norm);
-    if (problem_.squared() && fits_exactly(time, rounding, coef_norm))
-      return rule_.natural_end(true);
-
-    const double norm = dynamics.residual_norm(0);
-    const double zero = 2 * rounding + problem_.original().matrix().traits().epsilon * norm;
-    const auto level = [&](Index row) { return state_.gains(row) * zero + resolution; };
-    if (dynamics.unshrunk_gradient() > zero + resolution || !state_.settled(level))
-      return std::nullopt;
-    if (has_vanished(zero + resolution)) return rule_.natural_end(true);
-    for (Index row = 0; row < state_.rows(); ++row) {
-      if (gradient_of(row) > level(row)) return std::nullopt;
+  // The end that rounding sets: the path's rest, or the time from which the rounding of an idle
+  // column's gradient could add up to its entry. The solver cannot follow a gradient below
+  // `resolution`.
+  std::optional<StopReason> exhausted(double time, double resolution = 0) {
+    if (const auto end = at_rest(time, resolution)) return end;
+    const double error = kEpsilon * (problem_.scale().norm + run_.dynamics().coef_norm());
+    for (Index row = 0; problem_.squared() && row < state_.rows(); ++row) {
+      const double blur = error * state_.gains(row);
+      const bool held_back = gradient_of(row) < -blur;
+      if (state_.x(row, 0) == 0 && !held_back && time * blur > state_.bounds(row) / 16)
+        return StopReason::kPrecision;
     }
-    VectorXd unwatched = correlations(run_.residual(time));
-    unwatched(state_.columns).setZero();
-    if ((problem_.gains().array() * (unwatched.array() - zero) > resolution).any())
-      return std::nullopt;
-    return natural_end(zero + resolution);
+    return std::nullopt;
+  }
+  static bool is_rest(StopReason end) {
+    return end != StopReason::kPrecision && end != StopReason::kSeparable;
   }
 
-  // The same at time 0, where the first entry time already tells of the correlations.
+  // The rest at time 0, where the first entry time already tells of the correlations.
   std::optional<StopReason> at_start() {
     const double rounding = problem_.rounding() * problem_.scale().norm;
     if (problem_.squared() && fits_exactly(0, rounding, 0)) return rule_.natural_end(true);
@@ -77,6 +70,30 @@ class BregmanEnds {
   }
 
  private:
+  // The natural end, if all that is left to move the path is rounding.
+  std::optional<StopReason> at_rest(double time, double resolution) {
+    Dynamics& dynamics = run_.dynamics();
+    const double coef_norm = dynamics.coef_norm();
+    const double rounding = problem_.rounding() * (problem_.scale().norm + coef_norm);
+    if (problem_.squared() && fits_exactly(time, rounding, coef_norm))
+      return rule_.natural_end(true);
+
+    const double norm = dynamics.residual_norm(0);
+    const double zero = 2 * rounding + problem_.original().matrix().traits().epsilon * norm;
+    const auto level = [&](Index row) { return state_.gains(row) * zero + resolution; };
+    if (dynamics.unshrunk_gradient() > zero + resolution || !state_.settled(level))
+      return std::nullopt;
+    if (has_vanished(zero + resolution)) return rule_.natural_end(true);
+    for (Index row = 0; row < state_.rows(); ++row) {
+      if (gradient_of(row) > level(row)) return std::nullopt;
+    }
+    VectorXd unwatched = correlations(run_.residual(time));
+    unwatched(state_.columns).setZero();
+    if ((problem_.original().gains().array() * (unwatched.array() - zero) > resolution).any())
+      return std::nullopt;
+    return natural_end(zero + resolution);
+  }
+
   // For when no correlation is above `zero`.
   StopReason natural_end(double zero) {
     if (run_.dynamics().falls_for_ever()) return StopReason::kSeparable;
@@ -92,9 +109,11 @@ class BregmanEnds {
   double gradient_of(Index row) const {
     return state_.positive ? state_.g(row, 0) : state_.g.row(row).cwiseAbs().maxCoeff();
   }
-  double largest_gradient() const {
-    if (state_.rows() == 0) return 0;
-    return std::max(state_.g.maxCoeff(), state_.positive ? 0 : -state_.g.minCoeff());
+  bool watched_are_within_noise() const {
+    for (Index row = 0; row < state_.rows(); ++row) {
+      if (gradient_of(row) > rule_.correlation * state_.bounds(row)) return false;
+    }
+    return true;
   }
 
   // Each allowed column's largest correlation with a residual, in a direction it may take.
@@ -131,6 +150,7 @@ class BregmanEnds {
       limits.max_residual_norm = limits_.max_residual_norm;
       Model model = problem_.model();
       model.groups.clear();
+      model.penalty_factor.resize(0);
       const Fit fit = omp(problem_.original(), y_, limits, problem_.runtime(), model);
       reachable_ = fit.stop_reason == StopReason::kMaxResidualNorm ||
                    fit.stop_reason == StopReason::kSeparable;
@@ -141,7 +161,7 @@ class BregmanEnds {
   BregmanRun& run_;
   Problem& problem_;
   const BregmanState& state_;
-  const ConstVector& y_;
+  const ConstBlock& y_;
   const Limits& limits_;
   StopRule rule_;
   NoiseRule noise_rule_;
@@ -150,7 +170,7 @@ class BregmanEnds {
 
 // Runs Solver(run, ends, limits, options), unless the path ends at its first point.
 template <class Solver>
-BregmanPath solve_bregman(const Design& design, const ConstVector& y, const Limits& limits,
+BregmanPath solve_bregman(const Design& design, const ConstBlock& y, const Limits& limits,
                           const BregmanOptions& options, Runtime& runtime, const Model& model) {
   Problem problem(design, y, model, runtime);
   BregmanRun run(problem, limits, options);

@@ -77,8 +77,8 @@ class FlowPiece {
     u_ = u;
   }
 
-  // A time within which no |z_j| crosses 1. With the gap to that crossing, its slope, and a bound
-  // on its curvature, a parabola gives it. Such steps converge on the first root as fast as
+  // A time within which no |z_j| crosses its bound. With the gap to that crossing, its slope, and a
+  // bound on its curvature, a parabola gives it. Such steps converge on the first root as fast as
   // Newton's, and cannot jump over one that only grazes.
   //
   // Rows that have just crossed go to `crossing`. A row counts as across only when it is past its
@@ -106,21 +106,23 @@ class FlowPiece {
       if (is_active(row)) {
         limit(row, origin_.sign(row) * value, -origin_.sign(row) * slope, curvature, active_noise);
       } else {
-        const double noise = tolerance::kSameKnot * (1 + travel * origin_.gains(row));
-        limit(row, 1 - value, slope, curvature, noise);
-        if (!origin_.positive) limit(row, 1 + value, -slope, curvature, noise);
+        const double bound = origin_.bounds(row);
+        const double noise = tolerance::kSameKnot * (bound + travel * origin_.gains(row));
+        limit(row, bound - value, slope, curvature, noise);
+        if (!origin_.positive) limit(row, bound + value, -slope, curvature, noise);
       }
     }
     if (!crossed) crossing.clear();  // those were only close
     return time;
   }
 
-  // A time for which some row's gradient stays above this level.
+  // A time for which some row's gradient over its bound stays above this level.
   double time_above(double level) const {
     double time = 0;
     for (Index row = 0; row < origin_.rows(); ++row) {
       const auto [value, slope, curvature] = approach(row);
-      const double excess = (origin_.positive ? slope : std::abs(slope)) - level;
+      const double excess =
+          (origin_.positive ? slope : std::abs(slope)) - level * origin_.bounds(row);
       if (excess > 0) time = std::max(time, excess / curvature);
     }
     return time;
@@ -137,7 +139,7 @@ class FlowPiece {
     return std::sqrt(squares);
   }
 
-  // Moves a copy of the starting state to time u. z is only kept up on idle rows.
+  // Moves a copy of the starting state to time u. The flow keeps an active z at its bound.
   void write(double u, BregmanState& state) {
     const auto weights = weights_at(u);
     const Indices& active = origin_.active;
@@ -152,7 +154,8 @@ class FlowPiece {
       state.x(row, 0) = origin_.x(row, 0) + origin_.kappa * changes(a, kOnce);
       state.integral(row, 0) =
           origin_.integral(row, 0) + u * origin_.x(row, 0) + origin_.kappa * changes(a, kTwice);
-      state.z(row, 0) = origin_.z(row, 0);
+      const double excess = step_ > 0 ? state.x(row, 0) / origin_.kappa : 0;
+      state.z(row, 0) = origin_.sign(row) * origin_.bounds(row) + excess;
     }
   }
 

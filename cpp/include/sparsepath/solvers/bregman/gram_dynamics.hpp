@@ -93,8 +93,9 @@ class GramDynamics final : public Dynamics {
   double residual_norm(double of_interest) override {
     const double total = problem_.y().squaredNorm();
     const double squared = total - state_.x.col(0).dot(targets() + state_.g.col(0));
-    const double clearly_above = of_interest * of_interest + tolerance::kFlatSquares * total;
-    if (squared > std::min(tolerance::kCancelledSquares * total, clearly_above)) {
+    const double terms = std::max(total, std::pow(coef_norm(), 2));
+    const double clearly_above = of_interest * of_interest + tolerance::kFlatSquares * terms;
+    if (squared > std::min(tolerance::kCancelledSquares * terms, clearly_above)) {
       return std::sqrt(squared);
     }
     auto values = vectors_.vector(problem_.rows());
@@ -108,6 +109,13 @@ class GramDynamics final : public Dynamics {
       squares += std::abs(gram_column(row)[row]) * std::pow(state_.x(row, 0), 2);
     }
     return std::sqrt(squares);
+  }
+
+  void apply_hessian(const ConstBlock& in, Block out) override {
+    auto product = vectors_.vector(state_.rows());
+    combinations([&](Index l) { return PlainLine<double>{gram_column(state_.active[l])}; },
+                 in.rows(), state_.rows(), reading(in), 1, writing(product));
+    for (Index k = 0; k < in.rows(); ++k) out(k, 0) = product[state_.active[k]];
   }
 
   void write(Point& point, std::optional<double> mean_over) override {
@@ -130,6 +138,7 @@ class GramDynamics final : public Dynamics {
     const Design& design = problem_.original();
     const VectorXd gains = state_.gains.col(0)(slot_rows_);
     replay.coefficient_units = gains;
+    replay.bounds = state_.bounds.col(0)(slot_rows_);
     for (const Index row : slot_rows_) {
       replay.coefficient_units[slots_[row]] *= problem_.coefficient_unit(state_.columns[row]);
       replay.columns.push_back(state_.columns[row]);

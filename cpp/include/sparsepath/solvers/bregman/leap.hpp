@@ -37,9 +37,6 @@ class Leap {
     if (!(steps >= 1)) return 0;
     steps_ += steps;
     piece_.write(steps_ * step, state_);
-    for (const Index row : state_.active) {
-      state_.z(row, 0) = state_.sign(row) + state_.x(row, 0) / state_.kappa;
-    }
     run_.watch().advance(steps * step, drift_rate);
     run_.gram().renew(0, false);
     // The rounding of the starting gradient adds up, so a piece does not last for ever.

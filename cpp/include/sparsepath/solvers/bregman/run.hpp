@@ -35,6 +35,7 @@ class BregmanRun {
   BregmanState& state() { return state_; }
   Dynamics& dynamics() { return *dynamics_; }
   GramDynamics& gram() { return static_cast<GramDynamics&>(*dynamics_); }  // for squared loss
+  const BregmanStart& start() const { return start_; }
   double first_entry() const { return start_.first_entry; }
   BregmanPath& result() { return result_; }
 
@@ -49,8 +50,11 @@ class BregmanRun {
     watch_.anchor(duals_, shortest, stayed_units_);
     list_rows();
     state_.keep_rows(stayed_);
-    state_.gains = problem_.gains()(
-        Eigen::Map<const Eigen::VectorX<Index>>(state_.columns.data(), state_.rows()));
+    state_.gains = state_.bounds = VectorXd::Ones(state_.rows());
+    for (Index row = 0; row < state_.rows(); ++row) {
+      state_.gains(row) = problem_.original().gains()[state_.columns[row]];
+      state_.bounds(row) = problem_.penalty_factor(state_.columns[row]);
+    }
     newcomers_.assign(state_.columns.begin() + length(stayed_), state_.columns.end());
     auto z = state_.z.bottomRows(length(newcomers_));
     problem_.correlate(newcomers_, duals_.leftCols(problem_.outputs()), z);
@@ -58,14 +62,19 @@ class BregmanRun {
     dynamics_->rewatch(stayed_);
   }
 
+  // A row that has been active is watched for good.
+  void keep_active() {
+    for (const Index row : state_.active) watch_.keep(row_units_[row]);
+  }
+
   // Records the state at the caller's time, and returns the number of its non-zero columns.
   Index record(double callers_time) {
     const double time = callers_time * problem_.time_unit();
     dynamics_->write(point_, std::nullopt);
+    keep_active();
     live_.clear();
     for (const Index column : point_.support) live_.push_back(column);
     for (const Index row : state_.active) {
-      watch_.keep(row_units_[row]);
       if (state_.x.row(row).isZero(0)) live_.push_back(state_.columns[row]);
     }
     recorder_.record(callers_time, point_, live_);
@@ -89,6 +98,7 @@ class BregmanRun {
     require(problem.original().parts() == 1 && (problem.outputs() == 1 || !problem.squared()),
             "Bregman paths need one real signal");
     require(std::isnormal(problem.time_unit()), "the path's times overflow: rescale X or y");
+    require(problem.model().ridge == 0, "Bregman paths take no ridge: kappa plays that part");
     require(options.kappa.value_or(1) > 0, "kappa must be positive");
     const std::vector<double>& times = options.times;
     require(std::is_sorted(times.begin(), times.end()) &&

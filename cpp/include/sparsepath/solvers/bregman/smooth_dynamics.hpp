@@ -31,7 +31,8 @@ class SmoothDynamics final : public Dynamics {
 
   void renew(double step, bool /*support_changed*/) override {
     integrate(step);
-    free_ += step * state_.kappa * free_gains_.cwiseAbs2().asDiagonal() * free_gradient_;
+    free_change_ = step * state_.kappa * free_gains_.cwiseAbs2().asDiagonal() * free_gradient_;
+    free_ += free_change_;
     evaluate();
     correlate();
   }
@@ -43,6 +44,19 @@ class SmoothDynamics final : public Dynamics {
     lowest_deviance_ = std::min(lowest_deviance_, deviance);
     return !(deviance <=
              lowest_deviance_ + tolerance::kFlatDeviance * std::pow(problem_.scale().norm, 2));
+  }
+
+  double slope_left() const override {
+    return Dynamics::slope_left() + free_gradient_.cwiseProduct(free_change_).sum();
+  }
+
+  double unshrunk_change() const override { return free_change_.lpNorm<1>(); }
+
+  void undo(double step) override {
+    state_.undo(step);
+    free_ -= free_change_;
+    evaluate();
+    integrate(-step);
   }
 
   void coast(double time) override {
@@ -63,6 +77,29 @@ class SmoothDynamics final : public Dynamics {
   }
   bool falls_for_ever() const override { return loss_->falls_for_ever(); }
 
+  double curvature_bound() const override { return loss_->curvature_bound(); }
+  Index unshrunk_rows() const override { return free_.rows(); }
+  void apply_hessian(const ConstBlock& in, Block out) override {
+    const Index active = length(state_.active), m = in.cols();
+    unit_coefs(state_.active, state_.x);  // for chosen_
+    auto gains = gains_.vector(in.rows());
+    for (Index k = 0; k < active; ++k) gains[k] = state_.gains(state_.active[k]);
+    gains.tail(free_.rows()) = free_gains_;
+    out = gains.asDiagonal() * in;
+    predict(out.topRows(active), out.bottomRows(free_.rows()));
+    auto curved = all_.matrix(problem_.rows(), m + 1);
+    curved.setZero();
+    for (Index c = 0; c < m; ++c) {
+      for (Index d = 0; d < m; ++d) {
+        loss_->apply_curvature(c, d, predictors_.col(d), curved.col(m));
+        curved.col(c) += curved.col(m);
+      }
+    }
+    problem_.correlate(chosen_, curved.leftCols(m), out.topRows(active));
+    correlate_free(curved.leftCols(m), out.bottomRows(free_.rows()));
+    out.array().colwise() *= gains.array();
+  }
+
   void write(Point& point, std::optional<double> mean_over) override {
     const auto shrunk = model_coefs(mean_over);
     auto all = all_.matrix(free_.rows() + shrunk.rows(), free_.cols());
@@ -79,15 +116,21 @@ class SmoothDynamics final : public Dynamics {
     free_integral_ += time * free_;
   }
 
-  void evaluate() {
-    const auto coefs = unit_coefs(state_.active, state_.x);
+  // From the coefficients of chosen_, and the unshrunk ones.
+  void predict(const ConstBlock& coefs, const ConstBlock& free) {
     problem_.combine(chosen_, coefs, predictors_);
-    const ColumnLines<double> lines{reading(start_.matrix())};
-    combinations(lines, free_.rows(), problem_.rows(), reading(free_), free_.cols(),
-                 writing(predictors_), Write::kAdd);
+    combinations(ColumnLines<double>{reading(start_.matrix())}, free.rows(), problem_.rows(),
+                 reading(free), free.cols(), writing(predictors_), Write::kAdd);
+  }
+  void correlate_free(const ConstBlock& vectors, Block out) const {
+    dots(ColumnLines<double>{reading(start_.matrix())}, out.rows(), problem_.rows(),
+         reading(vectors), out.cols(), writing(out));
+  }
+
+  void evaluate() {
+    predict(unit_coefs(state_.active, state_.x), free_);
     loss_->evaluate(predictors_);
-    dots(lines, free_.rows(), problem_.rows(), reading(loss_->residual()), free_.cols(),
-         writing(free_gradient_));
+    correlate_free(loss_->residual(), free_gradient_);
   }
 
   void correlate() {
@@ -97,12 +140,12 @@ class SmoothDynamics final : public Dynamics {
 
   NewtonFit start_;  // its matrix holds the columns that are never shrunk
   std::unique_ptr<SmoothLoss> loss_;
-  MatrixXd free_, free_integral_, free_gradient_;  // of those columns' coefficients
+  MatrixXd free_, free_integral_, free_gradient_, free_change_;  // of those columns' coefficients
   VectorXd free_gains_;
   MatrixXd predictors_, residual_integral_, anchor_residual_;
   double lowest_deviance_;
   Index renewals_ = 0;
-  Scratch all_;
+  Scratch all_, gains_;
 };
 
 }  // namespace sparsepath

@@ -14,6 +14,7 @@ struct BregmanStart {
     if (problem.model().positive) correlations = correlations.cwiseMax(0);
     const double zero = 2 * problem.rounding() * problem.scale().norm;
     double fastest = 0;
+    Index first = 0;
     for (Index unit = 0; unit < grouping.units(); ++unit) {
       double speed = 0;
       for (Index k = 0; k < grouping.size(unit); ++k) {
@@ -24,13 +25,18 @@ struct BregmanStart {
                                    : std::hypot(speed, gain * correlations.row(j).norm());
         largest_gradient = std::max(largest_gradient, gain * largest);
       }
+      if (speed > fastest) first = grouping.member(unit, 0);
       fastest = std::max(fastest, speed);
     }
     first_entry = 1 / fastest / problem.time_unit();
+    VectorXd column(problem.rows());
+    problem.read(first, column);
+    first_length = problem.original().gains()[first] * column.norm();
   }
 
-  double first_entry = 0;  // the caller's time; infinite if nothing ever enters
-  double largest_gradient = 0;
+  double first_entry = 0;       // the caller's time; infinite if nothing ever enters
+  double first_length = 0;      // of a column that enters then
+  double largest_gradient = 0;  // over its penalty factor
 };
 
 }  // namespace sparsepath

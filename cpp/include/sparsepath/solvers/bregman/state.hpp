@@ -1,5 +1,5 @@
 // The linearized Bregman variables on some of the columns, one row each: z' = g and
-// x = kappa shrink(z), where x_j is the coefficient of gain_j u_j and g_j is that column's
+// x = kappa shrink(z, bound), where x_j is the coefficient of gain_j u_j and g_j is that column's
 // correlation with the residual.
 #pragma once
 
@@ -12,21 +12,29 @@ namespace sparsepath {
 struct BregmanState {
   // With no rows yet.
   BregmanState(Index outputs, bool one_sided)
-      : z(MatrixXd(0, outputs)), x(z), g(z), integral(z), gains(VectorXd(0)), positive(one_sided) {}
+      : z(MatrixXd(0, outputs)),
+        x(z),
+        g(z),
+        integral(z),
+        gains(VectorXd(0)),
+        bounds(gains),
+        positive(one_sided) {}
 
   // With every row active, at these coefficients and this gradient.
-  BregmanState(const VectorXd& coefs, const VectorXd& gradient, Indices starts, double damping)
+  BregmanState(const VectorXd& coefs, const VectorXd& gradient, const VectorXd& thresholds,
+               Indices starts, double damping)
       : z(coefs),
         x(coefs),
         g(gradient),
         integral(VectorXd::Zero(coefs.size())),
+        bounds(thresholds),
         block_starts(std::move(starts)),
         active(coefs.size()),
         kappa(damping) {
     std::iota(active.begin(), active.end(), 0);
     for_blocks([&](Index first, Index size) {
       const double norm = coefs.segment(first, size).norm();
-      if (norm > 0) z.middleRows(first, size) *= 1 / kappa + 1 / norm;
+      if (norm > 0) z.middleRows(first, size) *= 1 / kappa + bounds(first) / norm;
     });
   }
 
@@ -35,6 +43,7 @@ struct BregmanState {
   Elastic previous_x, previous_g;  // before the last iteration
   Indices columns;                 // of U, one for each row
   Elastic gains;                   // likewise
+  Elastic bounds;                  // likewise: the penalty factors, by which z is shrunk
   Indices block_starts;  // groups of rows that shrink together, then the row count; empty if none
   Indices active;        // the rows in which x is not zero
   double kappa = 1;
@@ -63,16 +72,24 @@ struct BregmanState {
     previous_x.swap(x);
     previous_g.swap(g);
     if (!(block_starts.empty() ? shrink_entries(step) : shrink_blocks(step))) return false;
-    active.clear();
-    for (Index row = 0; row < rows(); ++row) {
-      if (x(row, 0) != 0 || !x.row(row).isZero(0)) active.push_back(row);
-    }
+    list_active();
     return true;
+  }
+
+  // Takes the last iteration back.
+  void undo(double step) {
+    x.swap(previous_x);
+    g.swap(previous_g);
+    z -= step * g;
+    integral -= step * x;
+    list_active();
   }
 
   // A gradient below this moves z by less than its rounding.
   double resolution(double step) const {
-    return 2 * kEpsilon * (1 + x.lpNorm<Eigen::Infinity>() / kappa) / step;
+    double largest = 0;
+    for (const Index row : active) largest = std::max(largest, z.row(row).norm());
+    return 2 * kEpsilon * largest / step;
   }
 
   // Whether the gradient is below level(row) wherever x is not zero.
@@ -94,13 +111,22 @@ struct BregmanState {
     double time = kInfinity;
     for (Index i = 0; block_starts.empty() && i < z.size(); ++i) {
       const double speed = positive ? g(i) : std::abs(g(i));
-      if (x(i) == 0 && speed > 0) time = std::min(time, (1 - (g(i) > 0 ? z(i) : -z(i))) / speed);
+      if (x(i) == 0 && speed > 0)
+        time = std::min(time, (bounds(i % rows()) - (g(i) > 0 ? z(i) : -z(i))) / speed);
     }
     if (block_starts.empty()) return time;
     for_blocks([&](Index first, Index size) {
       const double speed = g.middleRows(first, size).norm();
-      if (speed == 0 || !x.middleRows(first, size).isZero(0)) return;
-      time = std::min(time, (1 - z.middleRows(first, size).norm()) / speed);
+      const auto duals = z.middleRows(first, size).array();
+      if (speed == 0) return;
+      if (x.middleRows(first, size).isZero(0)) {
+        const double norm = duals.max(positive ? 0 : -kInfinity).matrix().norm();
+        time = std::min(time, (bounds(first) - norm) / speed);
+      }
+      // In an active group, `positive` holds an entry at zero until its z is.
+      for (Index row = first; positive && row < first + size; ++row) {
+        if (z(row, 0) < 0 && g(row, 0) > 0) time = std::min(time, -z(row, 0) / g(row, 0));
+      }
     });
     return time;
   }
@@ -119,40 +145,56 @@ struct BregmanState {
     }
   }
 
+  void list_active() {
+    // Without a branch, which a large support would mispredict.
+    active.resize(rows());
+    Index count = 0;
+    for (Index row = 0; row < rows(); ++row) {
+      active[count] = row;
+      bool any = false;
+      for (Index v = 0; v < x.cols(); ++v) any |= x(row, v) != 0;
+      count += any ? 1 : 0;
+    }
+    active.resize(count);
+  }
+
   bool shrink_entries(double step) {
-    double *zs = z.data(), *xs = x.data(), *sums = integral.data();
-    const double *old_xs = previous_x.data(), *gs = previous_g.data();
-    const double lowest = positive ? -kInfinity : -1, factor = kappa;
-    return scan::largest(z.size(), 0, [=](Index i, auto pack) {
-             using V = decltype(pack);
-             const V before = simd::load<V>(old_xs + i);
-             const V moved = simd::load<V>(zs + i) + step * simd::load<V>(gs + i);
-             const V after = factor * (moved - simd::min(simd::max(moved, V{} + lowest), V{} + 1));
-             simd::store(sums + i, simd::load<V>(sums + i) + step * before);
-             simd::store(zs + i, moved);
-             simd::store(xs + i, after);
-             return before * after > 0 ? V{} : simd::abs(after - before);
-           }) > 0;
+    double moved = 0;
+    for (Index v = 0; v < z.cols(); ++v) {
+      double *zs = z.col(v).data(), *xs = x.col(v).data(), *sums = integral.col(v).data();
+      const double *old_xs = previous_x.col(v).data(), *gs = previous_g.col(v).data();
+      const double *limits = bounds.data(), below = positive ? -kInfinity : -1, factor = kappa;
+      moved = scan::largest(rows(), moved, [=](Index i, auto pack) {
+        using V = decltype(pack);
+        const V before = simd::load<V>(old_xs + i), bound = simd::load<V>(limits + i);
+        const V dual = simd::load<V>(zs + i) + step * simd::load<V>(gs + i);
+        const V after = factor * (dual - simd::min(simd::max(dual, below * bound), bound));
+        simd::store(sums + i, simd::load<V>(sums + i) + step * before);
+        simd::store(zs + i, dual);
+        simd::store(xs + i, after);
+        return before * after > 0 ? V{} : simd::abs(after - before);
+      });
+    }
+    return moved > 0;
   }
 
   bool shrink_blocks(double step) {
-    x = previous_x;
-    integral += step * x;
+    integral += step * previous_x;
     z += step * previous_g;
-    bool changed = false;
+    const double lowest = positive ? 0 : -kInfinity;
+    const auto allowed = [&](Index row, Index v) { return std::max(z(row, v), lowest); };
     for_blocks([&](Index first, Index size) {
-      const double norm = z.middleRows(first, size).norm();
-      const bool was_active = !x.middleRows(first, size).isZero(0);
-      if (norm <= 1 && !was_active) return;
-      for (Index v = 0; v < x.cols(); ++v) {
-        for (Index row = first; row < first + size; ++row) {
-          const double after = norm > 1 ? kappa * (1 - 1 / norm) * z(row, v) : 0;
-          changed = changed || (after == 0) != (x(row, v) == 0);
-          x(row, v) = after;
-        }
+      double squares = 0;
+      for (Index v = 0; v < z.cols(); ++v) {
+        for (Index row = first; row < first + size; ++row) squares += std::pow(allowed(row, v), 2);
+      }
+      const double share = size > 0 ? std::max(0.0, 1 - bounds(first) / std::sqrt(squares)) : 0;
+      for (Index v = 0; v < z.cols(); ++v) {
+        for (Index row = first; row < first + size; ++row)
+          x(row, v) = kappa * share * allowed(row, v);
       }
     });
-    return changed;
+    return ((x.array() == 0) != (previous_x.array() == 0)).any();
   }
 };
 
