@@ -54,6 +54,20 @@ py::array bound_eliminate(const py::object& X, const py::array& y, const py::arr
   return to_numpy(on_model(call, eliminate, split(columns, sizes), criterion));
 }
 
+py::object bound_covariance(const py::object& X, const py::array& y, const py::array& columns,
+                            const py::dict& options) {
+  Call call(X, y, options);
+  const Covariance found = on_model(call, covariance, copy_of<Indices>(columns));
+  return record<Covariance>("core.Covariance", field("columns", to_numpy(found.columns)),
+                            field("root", to_numpy(found.root)));
+}
+
+py::array bound_rows_of_gram(const Contiguous<double>& gram, Index rows) {
+  const MatrixXd entries = matrix_view(gram);
+  return to_numpy(
+      Options().run([&](Runtime& runtime) { return rows_of_gram(entries, rows, runtime); }));
+}
+
 py::array bound_product(const HeldDesign& X, const py::array& rows, const py::array& columns,
                         const Contiguous<double>& coefs, const py::dict& options) {
   const auto row_list = copy_of<Indices>(rows), column_list = copy_of<Indices>(columns);
@@ -76,6 +90,8 @@ void bind_selection(py::module_& module) {
   module.def("refit", bound_refit);
   module.def("refit_each", bound_refit_each);
   module.def("eliminate", bound_eliminate);
+  module.def("covariance", bound_covariance);
+  module.def("rows_of_gram", bound_rows_of_gram);
   module.def("partial_product", bound_product);
 }
 

@@ -13,10 +13,12 @@ from sparsepath._problem import Problem, StopReason, Work
 from sparsepath._stored import publish
 from sparsepath.selection import (
     CrossValidation,
+    Significance,
     Stability,
     cross_validate,
     prune,
     select,
+    significance,
     stability_selection,
 )
 
@@ -29,6 +31,7 @@ __all__ = [
     "Fit",
     "Path",
     "Problem",
+    "Significance",
     "Stability",
     "StopReason",
     "Work",
@@ -44,6 +47,7 @@ __all__ = [
     "omp_path",
     "prune",
     "select",
+    "significance",
     "stability_selection",
 ]
 

@@ -128,6 +128,11 @@ class Subsets(NamedTuple):
     size: IndexArray
     choices: IndexArray
 
+@type_check_only
+class Covariance(NamedTuple):
+    columns: IndexArray
+    root: FloatArray
+
 class Criterion:
     def __init__(
         self, misfit_weight: float, size_price: FloatArray, choice_price: FloatArray, max_size: int
@@ -204,6 +209,10 @@ def eliminate(
     options: Options,
     /,
 ) -> IndexArray: ...
+def covariance(
+    X: Design | Array, y: Array, columns: IndexArray, options: Options, /
+) -> Covariance: ...
+def rows_of_gram(gram: FloatArray, rows: int, /) -> FloatArray: ...
 def partial_product(
     X: Design, rows: IndexArray, columns: IndexArray, coefs: FloatArray, options: Options, /
 ) -> FloatArray: ...

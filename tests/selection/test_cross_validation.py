@@ -160,11 +160,13 @@ def test_the_result_plots_and_pickles(solver):
         ({"cv": []}, ValueError, "no folds"),
         ({"cv": [([0, 1], [30])]}, ValueError, "indices of the 30 rows"),
         ({"choose": "best"}, ValueError, "choose"),
-        ({"sample_groups": np.arange(30)}, ValueError, "needs a splitter"),
+        ({"cv": [([0], [1])], "sample_groups": np.arange(30)}, ValueError, "needs a splitter"),
+        ({"sample_groups": np.arange(29)}, ValueError, "29 labels for 30 rows"),
+        ({"cv": 3, "sample_groups": np.arange(30) % 2}, ValueError, "n_groups=2"),
         ({"solver": sparsepath.omp}, TypeError, "solver must"),
         ({"solver": "omp"}, TypeError, "solver must"),
         ({"y": np.ones((30, 2))}, ValueError, r"y has shape \(30, 2\)"),
-        ({"y": [0, 1] * 14 + [0, 2], "loss": "multinomial"}, ValueError, "class 2"),
+        ({"y": [0, 1] * 14 + [0, 2], "loss": "multinomial", "cv": KFold()}, ValueError, "class 2"),
     ],
 )
 def test_misuse(options, error, message):

@@ -54,7 +54,7 @@ def test_weights_and_storage(store):
     X, y, true = problem(80, 40, 4)
     weights = np.random.default_rng(0).integers(3, size=80)
     y[weights == 0] = 1e3
-    start = omp(store(X), y, n_nonzero_coefs=12, sample_weight=weights, fit_intercept=True)
+    start = omp(store(X), y, n_nonzero_coefs=12, sample_counts=weights, fit_intercept=True)
     expected = least_squares(X.repeat(weights, axis=0), y.repeat(weights), true, True)[0]
     np.testing.assert_allclose(prune(store(X), y, start).coef, expected)
 

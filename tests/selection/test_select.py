@@ -78,12 +78,6 @@ def test_the_corrected_ebic_admits_every_column_of_a_narrow_x():
     assert len(select(path, criterion="ebicc").support) == 8
 
 
-def test_shrunken_points_without_data_are_scored_with_a_warning():
-    X, y, true = problem(100, 30, 3)
-    with pytest.warns(UserWarning, match="pass X= and y="):
-        assert set(select(sparsepath.lasso_path(X, y)).support) >= true
-
-
 @every_solver
 def test_included_columns_stay_and_excluded_stay_out(solver):
     X, y, true = problem(100, 10, 3)
@@ -94,10 +88,10 @@ def test_included_columns_stay_and_excluded_stay_out(solver):
 
 
 @every_solver
-def test_whole_weights_are_repeated_rows(solver):
+def test_counts_are_repeated_rows(solver):
     X, y, _ = problem(80, 30, 6, noise_std=3)
     weights = np.random.default_rng(0).integers(4, size=80)
-    weighted = select(solver(X, y, sample_weight=weights, fit_intercept=True), X=X, y=y)
+    weighted = select(solver(X, y, sample_counts=weights, fit_intercept=True), X=X, y=y)
     X, y = X.repeat(weights, axis=0), y.repeat(weights)
     repeated = select(solver(X, y, fit_intercept=True), X=X, y=y)
     assert repeated.coef.any()

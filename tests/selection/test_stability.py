@@ -21,7 +21,7 @@ def test_frequencies_count_solves_on_complementary_halves():
     halves = []
 
     def spy(design, y, **options):
-        halves.append(design.sample_weight > 0)
+        halves.append(design.sample_counts > 0)
         return omp_path(design, y, **options)
 
     result = stability_selection(spy, X, y, n_subsamples=6, n_nonzero_coefs=5, fit_intercept=True)

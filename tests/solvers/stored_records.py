@@ -70,6 +70,10 @@ RECORDS = {
         lambda: sparsepath.cross_validate(sparsepath.omp_path, X, y),
         lambda result: use_fit(result.fit),
     ),
+    "Significance": (
+        lambda: sparsepath.significance(X, y, n_splits=4),
+        lambda report: [report.p_value, report.coef, len(repr(report))],
+    ),
     "Stability": (
         lambda: sparsepath.stability_selection(sparsepath.omp_path, X, y, n_subsamples=4),
         fields("frequency"),

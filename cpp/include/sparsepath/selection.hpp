@@ -47,6 +47,20 @@ std::vector<Subset> refit_each(const Design& design, const ConstBlock& y,
 Indices eliminate(const Design& design, const ConstBlock& y, const std::vector<Indices>& starts,
                   const Criterion& criterion, Runtime& runtime, const Model& model = {});
 
+// For the fit on these columns with no ridge, signs or included columns: the inverse of the Fisher
+// information at unit noise, as root' root. `root` has one column for each column and output, in
+// that order. It is empty if the fit is no strict minimum.
+struct Covariance {
+  Indices columns;  // those that do not depend on the others
+  MatrixXd root;
+};
+Covariance covariance(const Design& design, const ConstBlock& y, const Indices& columns,
+                      Runtime& runtime, const Model& model = {});
+
+// As few rows R as have R'R = gram, for a Gram matrix of columns that had this many `rows`. One
+// more row holds the rounding of the last column, so that it is never fitted better than is known.
+MatrixXd rows_of_gram(const MatrixXd& gram, Index rows, Runtime& runtime);
+
 // out = X(rows, columns) coefs, in the caller's units: predictions for some of the rows.
 MatrixXd partial_product(const Matrix& matrix, const Indices& rows, const Indices& columns,
                          const ConstBlock& coefs, Runtime& runtime);

@@ -16,9 +16,14 @@ from sparsepath._typing import Array, Columns, Count, DenseLike, LabelsLike, Vec
 from sparsepath.estimators._inputs import Features, read_features, read_matrix
 from sparsepath.estimators._stored import StoredEstimator
 from sparsepath.selection import cross_validate
-from sparsepath.selection._criteria import CRITERIA, CriterionName, require_choice
+from sparsepath.selection._criteria import (
+    CRITERIA,
+    DEFAULT_CRITERION,
+    CriterionName,
+    require_choice,
+)
 from sparsepath.selection._growth import PathSolver, has_stopping_rule
-from sparsepath.selection._search import DEFAULT_CRITERION, find_model
+from sparsepath.selection._search import find_model
 
 _CROSS_VALIDATED: dict[str, Literal["min", "one_se"]] = {"cv": "min", "cv_one_se": "one_se"}
 

@@ -16,7 +16,7 @@ from sparsepath._losses import MULTINOMIAL
 from sparsepath._typing import Array, Count, LabelsLike, Real, VectorLike
 from sparsepath.estimators._base import PathModel
 from sparsepath.estimators._inputs import Features
-from sparsepath.selection._data import rows_by_class
+from sparsepath.selection._folds import Observations
 
 Self = TypeVar("Self", bound="PathClassifier")
 
@@ -125,6 +125,6 @@ class LBClassifier(PathClassifier):
     groups: LabelsLike | None = None
 
     def _default_criterion(self, design: Design, y: Array) -> str:
-        rarest = min(len(rows) for rows in rows_by_class(design, y, MULTINOMIAL))
+        rarest = min(Observations(design, y, MULTINOMIAL).class_sizes)
         has_too_few = isinstance(self.cv, numbers.Integral) and rarest < int(self.cv)
         return super()._default_criterion(design, y) if has_too_few else "cv"

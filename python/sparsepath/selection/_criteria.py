@@ -1,5 +1,6 @@
 """Information criteria: score = misfit(residual norm) + penalty(size), lowest best."""
 
+import copy
 import math
 from typing import Literal, TypeAlias, get_args
 
@@ -16,6 +17,8 @@ from sparsepath.selection._supports import free_columns
 CriterionName: TypeAlias = Literal["ebic", "ebicc", "bic", "aicc"]
 CRITERIA: tuple[str, ...] = get_args(CriterionName)
 
+DEFAULT_CRITERION: CriterionName = "ebicc"
+
 Counts: TypeAlias = int | IndexArray
 
 
@@ -23,6 +26,16 @@ def require_choice(value: object, name: str, choices: tuple[str, ...]) -> None:
     """Raise unless `value` is one of the strings in `choices`."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+
+
+def design_effect(weights: FloatArray, residual: FloatArray) -> float:
+    """By what factor relative weights widen the variance of a noise column's correlation.
+
+    That is sum(w^2 r^2) / sum(w r^2), for weights of mean 1: Rao and Scott's correction. `residual`
+    has a row for each weight, and carries its root. The factor is at least 1.
+    """
+    squares = np.square(residual).sum(axis=1)
+    return max(float(np.sum(weights * squares) / squares.sum()), 1) if squares.any() else 1.0
 
 
 class Criterion:
@@ -53,11 +66,22 @@ class Criterion:
         self.spare_rows = max(self.saturating_size - n_included, 1.0)
         admits_all = name == "ebicc" and n_free <= 0.75 * self.spare_rows
         self.max_size = int(self.spare_rows * (0.75 if admits_all else 0.5))
+        self.weights, self.design_effect = problem.sample_weight, 1.0
+        if self.weights is not None:  # Kish's, until a residual is known: as if all were equal
+            roots = np.sqrt(np.asarray(problem.row_weights))
+            self.design_effect = design_effect(self.weights, roots[:, None])
+
+    def given(self, residual: FloatArray) -> "Criterion":
+        """The criterion with the design effect that a model's weighted residual shows."""
+        criterion = copy.copy(self)
+        if self.weights is not None and residual.any():
+            criterion.design_effect = design_effect(self.weights, residual)
+        return criterion
 
     def misfit(self, residual_norm: FloatArray | float) -> FloatArray:
         """Minus twice the log-likelihood, up to a constant: n log RSS, or the deviance."""
         norm = np.maximum(residual_norm, math.ulp(0.0))
-        return self.loss.misfit(norm, self.parts * self.samples)
+        return self.loss.misfit(norm, self.parts * self.samples) / self.design_effect
 
     def penalty(self, size: Counts, choices: Counts) -> FloatArray:
         """The price of `size` free columns, found in `choices` choices."""
@@ -78,7 +102,7 @@ class Criterion:
         """The criterion as tables, for up to `largest` columns that are `parts` of the core's."""
         sizes = -(-np.arange(parts * largest + 1) // parts)
         return core.Criterion(
-            misfit_weight=2 * self.parts * self.samples if self.loss.is_least_squares else 1,
+            misfit_weight=float(self.misfit(math.e if self.loss.is_least_squares else 1.0)),
             size_price=self._size_price(sizes),
             choice_price=self._choice_price(sizes),
             max_size=parts * self.max_size,

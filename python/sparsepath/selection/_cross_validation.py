@@ -19,7 +19,7 @@ from sparsepath.selection._criteria import Criterion, require_choice
 from sparsepath.selection._curve import Curve, error_unit, fold_errors
 from sparsepath.selection._data import SolverOptions, prepare
 from sparsepath.selection._early_stop import cannot_win
-from sparsepath.selection._folds import FoldsLike, make_folds
+from sparsepath.selection._folds import FoldsLike, Seed, make_folds
 from sparsepath.selection._growth import (
     PathSolver,
     as_chosen,
@@ -96,9 +96,10 @@ def cross_validate(
     X: MatrixLike,
     y: LabelsLike,
     *,
-    cv: FoldsLike = 5,
+    cv: FoldsLike = None,
     choose: Literal["min", "one_se"] = "min",
     sample_groups: LabelsLike | None = None,
+    random_state: Seed = 0,
     n_threads: Count | None = None,
     progress: bool = False,
     **options: Unpack[SolverOptions],
@@ -114,12 +115,14 @@ def cross_validate(
         `omp_path`, `iss_path`, `lasso_path`, `lb_path` or `linearized_iss_path`.
     X : array-like, sparse matrix, LinearOperator or Design of shape (n, p)
     y : array-like of shape (n,)
-    cv : int, scikit-learn splitter, or iterable of (train, test) row indices
-        A number makes that many folds of consecutive rows, stratified for class labels.
+    cv : int, scikit-learn splitter, or iterable of (train, test) row indices, default 5
+        A number makes that many random folds, with each class shared out evenly.
     choose : {"min", "one_se"}
         The lowest mean error, or the first point within one standard error of it.
     sample_groups : array-like of shape (n,), optional
-        Passed to the splitter, for `GroupKFold` and its kin.
+        Rows with one label stay in one fold. A splitter gets them as its `groups`.
+    random_state : int, Generator, RandomState or None
+        Seeds the random folds. The default gives the same ones each time.
     n_threads : int, optional
         Shared among the folds. It never changes the result.
     progress : bool
@@ -135,7 +138,9 @@ def cross_validate(
     """
     require_choice(choose, "choose", ("min", "one_se"))
     design, response, rest = prepare(X, y, options, n_threads)
-    folds = make_folds(cv, design, response, loss_named(rest.get("loss")), sample_groups)
+    folds = make_folds(
+        cv, design, response, loss_named(rest.get("loss")), sample_groups, random_state
+    )
     for path in longer_paths(solver, design, response, rest | {"n_threads": n_threads}):
         measure = functools.partial(fold_errors, solver, design, response, path, rest)
         errors = run_jobs(measure, folds, design.shape, n_threads=n_threads, progress=progress)

@@ -10,7 +10,7 @@ from sparsepath._path import Path
 from sparsepath._problem import StopReason
 from sparsepath._solvers import Interpolation, solver_of
 from sparsepath._typing import Array, FloatArray
-from sparsepath.selection._data import on_rows, row_weights
+from sparsepath.selection._data import on_rows
 from sparsepath.selection._folds import Fold
 from sparsepath.selection._growth import (
     STOPPING_RULES,
@@ -30,8 +30,7 @@ class Curve:
     def __init__(self, design: Design, path: Path, folds: list[Fold], errors: FloatArray) -> None:
         self._design, self.path, self.errors = design, path, errors
         self.sizes = Supports(path).sizes
-        weights = row_weights(design)
-        self._shares = np.array([weights[test].sum() for _, test in folds])
+        self._shares = np.array([fold.weights(design).sum() for fold in folds])
         self.mean, self.spread = self._mean_and_error(errors)
         self.lowest = int(self.mean.argmin())
 
@@ -72,10 +71,10 @@ def fold_errors(
     n_threads: int,
 ) -> FloatArray:
     """One fold's error for each point of `path`."""
-    (train, test), times = fold, _comparison_times(path)
+    times = _comparison_times(path)
     limits = {**_fold_options(path, times, options), "n_threads": n_threads}
-    own = solve_path(solver, on_rows(design, train, n_threads), y, limits)
-    return Models.along(own, times).errors(design, y, test, error_unit(path))
+    own = solve_path(solver, on_rows(design, fold.train, n_threads), y, limits)
+    return Models.along(own, times).errors(design, y, fold, error_unit(path))
 
 
 def _comparison_times(path: Path) -> FloatArray:

@@ -2,9 +2,7 @@
 
 from typing import Any, TypedDict
 
-import numpy as np
-
-from sparsepath._arrays import as_array, as_labels, require_finite
+from sparsepath._arrays import as_array, require_finite
 from sparsepath._design import Design, as_design
 from sparsepath._losses import Loss, loss_named, loss_of
 from sparsepath._matrices import is_operator
@@ -14,7 +12,6 @@ from sparsepath._typing import (
     Array,
     Columns,
     Count,
-    FloatArray,
     IndexArray,
     LabelsLike,
     LossName,
@@ -24,7 +21,7 @@ from sparsepath._typing import (
     VectorLike,
 )
 
-_DESIGN_OPTIONS = ("normalize", "fit_intercept", "sample_weight", "column_norms")
+_DESIGN_OPTIONS = ("normalize", "fit_intercept", "sample_weight", "sample_counts", "column_norms")
 
 
 class SolverOptions(TypedDict, total=False):
@@ -40,13 +37,16 @@ class SolverOptions(TypedDict, total=False):
     times: Real | VectorLike | None
     normalize: bool | None
     fit_intercept: bool | None
-    sample_weight: VectorLike | None
+    sample_weight: Real | VectorLike | None
+    sample_counts: Real | VectorLike | None
     include: Columns | None
     exclude: Columns | None
     positive: bool
     rule: RuleName
     groups: LabelsLike | None
     loss: LossName
+    ridge: Real
+    penalty_factor: Real | VectorLike | None
     column_norms: Real | VectorLike | None
 
 
@@ -67,18 +67,20 @@ def data_of(problem: Problem, X: MatrixLike, y: LabelsLike) -> tuple[Design, Arr
     """X and y as `problem` saw them, or an error if they cannot be its data."""
     design = as_design(
         X,
-        # A refit does not depend on the scaling, and an operator's column norms are costly.
-        normalize=False if is_operator(X) else None,
+        # Only a ridge makes a refit depend on the scaling, and an operator's norms are costly.
+        normalize=problem.normalize if problem.ridge else False if is_operator(X) else None,
         fit_intercept=problem.fit_intercept,
         sample_weight=problem.sample_weight,
+        sample_counts=problem.sample_counts,
         reused=False,
     )
     # A solve on a Gram matrix does not know its number of rows, and records 0.
     expected = (problem.n_samples or design.shape[0], problem.n_features)
     if design.shape != expected:
         raise ValueError(f"X has shape {design.shape}, but the result came from shape {expected}")
-    if problem.sample_weight is None and design.sample_weight is not None:
-        raise ValueError("X is a Design with sample_weight, but the result came without weights")
+    for name in ("sample_weight", "sample_counts"):
+        if getattr(problem, name) is None and getattr(design, name) is not None:
+            raise ValueError(f"X is a Design with {name}, but the result came without")
     names = design.feature_names
     if names and problem.feature_names and names != problem.feature_names:
         raise ValueError("X has other column names, or another order, than the result came from")
@@ -100,29 +102,14 @@ def prepare(
     return design, as_response(y, design, loss_named(options.get("loss"))), rest
 
 
-def row_weights(design: Design) -> FloatArray:
-    """The design's weights, or ones."""
-    weights = design.row_weights
-    return np.ones(design.shape[0]) if weights is None else weights
-
-
-def rows_by_class(design: Design, y: Array, loss: Loss) -> list[IndexArray]:
-    """The rows of positive weight: one array per class, or a single one if there are none."""
-    rows = np.flatnonzero(row_weights(design))
-    if not loss.has_classes:
-        return [rows]
-    codes = as_labels(y, "y")[2][rows]
-    counts = np.unique(codes, return_counts=True)[1]
-    return np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(counts)[:-1])
-
-
-def on_rows(design: Design, rows: IndexArray, n_threads: Count | None) -> Design:
-    """The design centred and scaled on `rows` alone. Weight 0 hides the others: X is not copied."""
+def on_rows(design: Design, counts: IndexArray, n_threads: Count | None) -> Design:
+    """The design centred and scaled with these counts of its rows. X is not copied."""
     return as_design(
         design.matrix,
         normalize=design.normalize,
         fit_intercept=design.fit_intercept,
-        sample_weight=row_weights(design) * np.bincount(rows, minlength=design.shape[0]),
+        sample_weight=design.sample_weight,
+        sample_counts=counts,
         reused=False,
         n_threads=n_threads,
     )

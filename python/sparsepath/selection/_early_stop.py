@@ -56,7 +56,7 @@ def _has_hidden_signal(scored: ScoredPath, refits: Refits) -> bool:
     others = free_columns(scored.path.problem) & (lengths > 0)
     others[scored.best_columns] = False
     products = design.correlate(residual / math.sqrt(np.square(residual).sum()))
-    count, n = np.count_nonzero(others), criterion.samples
+    count, n = np.count_nonzero(others), criterion.samples / criterion.design_effect
     excess = n * np.sum((products[others] / lengths[others]) ** 2) - count
     if excess <= 3 * math.sqrt(2 * count):
         return False

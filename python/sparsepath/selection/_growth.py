@@ -12,7 +12,7 @@ from sparsepath._fit import Fit
 from sparsepath._losses import loss_of
 from sparsepath._omp import omp
 from sparsepath._path import Path
-from sparsepath._problem import StopReason
+from sparsepath._problem import Problem, StopReason
 from sparsepath._solvers import solver_of
 from sparsepath._typing import Array
 
@@ -64,7 +64,9 @@ def longer_paths(solver: PathSolver, design: Design, y: Array, options: Options)
     size, limits = FIRST_SIZE, dict(options)
     is_endless = solver_of(start.problem).damped and not start.complete
     if is_endless:
-        limits["t_max"] = _noise_time(design, float(start.residual_norm[0]) / FIRST_FALL)
+        limits["t_max"] = _noise_time(
+            design, start.problem, float(start.residual_norm[0]) / FIRST_FALL
+        )
     while True:
         total = size + n_included
         limits["n_nonzero_coefs"] = total if total < design.shape[1] else None
@@ -98,16 +100,23 @@ def has_reached_noise(path: Path, design: Design) -> bool:
     is_squared = loss_of(path.problem).is_least_squares
     if last <= first * (math.sqrt(np.finfo(path.coef.dtype).eps) if is_squared else 0.1):
         return True
-    return float(path.t[-1]) >= _noise_time(design, last)
+    return float(path.t[-1]) >= _noise_time(design, path.problem, last)
 
 
-def _noise_time(design: Design, residual_norm: float) -> float:
+def _noise_time(design: Design, problem: Problem, residual_norm: float) -> float:
     """The Bregman time by which a column that is one standard error from noise has entered.
 
     A column of norm c whose correlation with the residual r is z standard errors enters within
-    t = n^1.5 / (z c |r|).
+    t = f n^1.5 / (z c |r|), for its penalty factor f.
     """
     norms = design.column_norms * design.column_scales
+    if problem.penalty_factor is not None:
+        groups = problem.groups
+        # A group's correlations add up to the root of its size.
+        factors = problem.penalty_factor
+        norms = norms / (
+            factors if groups is None else (factors / np.sqrt(np.bincount(groups)))[groups]
+        )
     return float(design.effective_samples**1.5 / np.median(norms[norms > 0]) / residual_norm)
 
 

@@ -12,7 +12,7 @@ from sparsepath._path import Path
 from sparsepath._problem import Problem
 from sparsepath._solvers import Interpolation, solver_of
 from sparsepath._typing import Array, FloatArray, IndexArray
-from sparsepath.selection._data import row_weights
+from sparsepath.selection._folds import Fold
 
 # A fit that separates a class can be arbitrarily sure of a wrong label, and one such row would
 # decide the whole curve. So a label's probability counts as at least 1e-5.
@@ -54,21 +54,22 @@ class Models:
     def losses(self, design: Design, y: Array, rows: IndexArray, unit: float = 1) -> FloatArray:
         """(models, rows): |residual / unit|^2, or the deviance."""
         loss, classes = loss_of(self.problem), self.problem.classes
-        fitted = _product(design, rows, self.columns, self.coef) + self.intercept[:, None]
+        fitted = product(design, rows, self.columns, self.coef) + self.intercept[:, None]
         outputs = len(classes) if classes is not None and loss.output_per_class else 1
         fitted = fitted.reshape(-1, outputs, len(rows))
         if classes is None:
             return loss.pointwise(fitted / unit, y[rows] / np.float64(unit))
         return np.minimum(loss.pointwise(fitted, classes.searchsorted(y[rows])), _LARGEST_SURPRISE)
 
-    def errors(self, design: Design, y: Array, rows: IndexArray, unit: float = 1) -> FloatArray:
-        """The weighted mean of each model's `losses`, in bounded memory."""
-        weights, height = row_weights(design), max(_BLOCK_ENTRIES // max(self.coef.shape), 256)
+    def errors(self, design: Design, y: Array, fold: Fold, unit: float = 1) -> FloatArray:
+        """The weighted mean of each model's `losses` on the held-out rows, in bounded memory."""
+        weights, height = fold.weights(design), max(_BLOCK_ENTRIES // max(self.coef.shape), 256)
         total = np.zeros(())
-        for first in range(0, len(rows), height):
-            part = rows[first : first + height]
-            total = total + np.einsum("mr,r->m", self.losses(design, y, part, unit), weights[part])
-        return total / float(weights[rows].sum())
+        for first in range(0, len(weights), height):
+            part = slice(first, first + height)
+            losses = self.losses(design, y, fold.test[part], unit)
+            total = total + np.einsum("mr,r->m", losses, weights[part])
+        return total / float(weights.sum())
 
 
 def _at_times(path: Path, points: Array, times: FloatArray) -> Array:
@@ -84,7 +85,7 @@ def _at_times(path: Path, points: Array, times: FloatArray) -> Array:
     return values
 
 
-def _product(design: Design, rows: IndexArray, columns: IndexArray, coef: Array) -> Array:
+def product(design: Design, rows: IndexArray, columns: IndexArray, coef: Array) -> Array:
     """``(X[rows][:, columns] @ coef).T``, by the core, where a complex number is a pair."""
     real, is_complex = design._real_linear, coef.dtype.kind == "c"
     matrix = design._complex_core if is_complex and real is None else design._core
@@ -92,10 +93,10 @@ def _product(design: Design, rows: IndexArray, columns: IndexArray, coef: Array)
     if is_complex:
         columns, coef = _pairs(columns), np.ascontiguousarray(coef.T, COMPLEX).view(DOUBLE).T
     rows = _pairs(rows) if has_complex_rows else rows
-    product = core.partial_product(matrix, rows, columns, coef, {"n_threads": 1}).T
-    product = product.view(COMPLEX) if has_complex_rows else product
+    result = core.partial_product(matrix, rows, columns, coef, {"n_threads": 1}).T
+    result = result.view(COMPLEX) if has_complex_rows else result
     # The core's matrix for a real-linear operator is the centred one.
-    return product if real is None else product + (real.means[columns] @ coef)[:, None]
+    return result if real is None else result + (real.means[columns] @ coef)[:, None]
 
 
 def _pairs(indices: IndexArray) -> IndexArray:

@@ -4,13 +4,15 @@ import dataclasses
 
 from sparsepath._fit import Fit
 from sparsepath._typing import LabelsLike, MatrixLike
-from sparsepath.selection._criteria import Criterion, CriterionName
+from sparsepath.selection._criteria import DEFAULT_CRITERION, Criterion, CriterionName
 from sparsepath.selection._data import data_of
 from sparsepath.selection._refits import Refits
 from sparsepath.selection._supports import free_columns
 
 
-def prune(X: MatrixLike, y: LabelsLike, fit: Fit, *, criterion: CriterionName = "ebic") -> Fit:
+def prune(
+    X: MatrixLike, y: LabelsLike, fit: Fit, *, criterion: CriterionName = DEFAULT_CRITERION
+) -> Fit:
     """Drop the columns of a fit that the others make unnecessary, and refit.
 
     Columns leave one at a time, the least missed first, and the model with the best criterion
@@ -22,15 +24,15 @@ def prune(X: MatrixLike, y: LabelsLike, fit: Fit, *, criterion: CriterionName = 
     y : array-like of shape (n,)
         The data that the fit came from.
     fit : Fit
-        Its weights, intercept and loss are honoured. Included columns stay, groups leave whole,
+        Its weights, intercept, ridge and loss are kept. Included columns stay, groups leave whole,
         and with `positive` every refit is non-negative.
-    criterion : {"ebic", "bic", "aicc", "ebicc"}
+    criterion : {"ebicc", "ebic", "bic", "aicc"}
         As in `select`.
 
     Returns
     -------
     Fit
-        The unpenalised fit on a subset of `fit.support`, of a size that `select` admits.
+        The refit on a subset of `fit.support`, of a size that `select` admits.
     """
     if not isinstance(fit, Fit):
         raise TypeError(f"fit must be a Fit, such as select returns; got {type(fit).__name__}")

@@ -8,7 +8,7 @@ from sparsepath._design import Design
 from sparsepath._fit import Fit
 from sparsepath._problem import StopReason
 from sparsepath._typing import Array
-from sparsepath.selection._criteria import Criterion
+from sparsepath.selection._criteria import DEFAULT_CRITERION, Criterion
 from sparsepath.selection._early_stop import cannot_win
 from sparsepath.selection._growth import (
     Options,
@@ -20,8 +20,6 @@ from sparsepath.selection._growth import (
 )
 from sparsepath.selection._refits import Refits
 from sparsepath.selection._select import ScoredPath
-
-DEFAULT_CRITERION = "ebicc"
 
 
 def find_model(

@@ -6,17 +6,18 @@ from sparsepath._fit import Fit
 from sparsepath._path import Path
 from sparsepath._solvers import solver_of
 from sparsepath._typing import IndexArray, LabelsLike, MatrixLike
-from sparsepath.selection._criteria import Criterion, CriterionName
+from sparsepath.selection._criteria import DEFAULT_CRITERION, Criterion, CriterionName
 from sparsepath.selection._data import data_of
 from sparsepath.selection._growth import as_chosen
-from sparsepath.selection._refits import Refits
+from sparsepath.selection._implied import implied_refits
+from sparsepath.selection._refits import PointRefits, Refits, Sizes
 from sparsepath.selection._supports import Supports
 
 
 def select(
     path: Path,
     *,
-    criterion: CriterionName = "ebic",
+    criterion: CriterionName = DEFAULT_CRITERION,
     X: MatrixLike | None = None,
     y: LabelsLike | None = None,
 ) -> Fit:
@@ -25,17 +26,17 @@ def select(
     Parameters
     ----------
     path : Path
-        From any path solver. Its weights, intercept, constraints, groups and loss are honoured.
-    criterion : {"ebic", "bic", "aicc", "ebicc"}
+        From any path solver. Its weights, intercept, constraints, groups, ridge and loss are kept.
+    criterion : {"ebicc", "ebic", "bic", "aicc"}
         With k columns out of p, the misfit n log(RSS / n), or the deviance, plus
         k log n + 2 k log p (EBIC), k log n (BIC) or 2 k + 2 k (k + 1) / (n - k - 1) (AICc).
         BIC and AICc ignore the search among p columns, and overfit when p is large. "ebicc"
         corrects EBIC for few rows, where it can too: 2 k log p becomes 2 n log(n / (n - k)) log p.
     X : array-like, sparse matrix, LinearOperator or Design of shape (n, p), optional
     y : array-like of shape (n,), optional
-        The data that the path came from. LASSO and Bregman points are shrunken: with X and y,
-        each support is refitted and the best refit is returned. Without them the shrunken points
-        are scored as they stand, with a warning. OMP and ISS points are refits already.
+        The data that the path came from. LASSO and Bregman points are shrunken, so each support
+        is refitted and the best refit is returned. Only a Bregman path with a loss other than
+        squared needs the data for that. With `sample_weight` they make the criterion sharper.
 
     Returns
     -------
@@ -55,29 +56,38 @@ def select(
     if X is not None and y is not None:
         refits = Refits(*data_of(path.problem, X, y), path.problem)
         return ScoredPath(path, scorer, refits).best_fit()
-    if solver_of(path.problem).shrinks:
+    if not solver_of(path.problem).shrinks or not Supports(path).sizes.any():
+        return ScoredPath(path, scorer).best_fit()
+    if (implied := implied_refits(path)) is None:
         warnings.warn(
-            f"the points of a {path.problem.solver} path are shrunken, which biases the "
-            "criterion: pass X= and y= to score their refits",
+            "the points of this path are shrunken, which biases the criterion, and it cannot "
+            "refit them by itself: pass X= and y=",
             stacklevel=2,
         )
-    return ScoredPath(path, scorer).best_fit()
+    return ScoredPath(path, scorer, implied).best_fit()
 
 
 class ScoredPath:
     """A path with its `best` point, and the residual `norms` that were scored (else infinity)."""
 
-    def __init__(self, path: Path, criterion: Criterion, refits: Refits | None = None) -> None:
+    def __init__(self, path: Path, criterion: Criterion, refits: PointRefits | None = None) -> None:
         self.path, self.criterion = path, criterion
         self.supports = supports = Supports(path)
         self._refits = refits if solver_of(path.problem).shrinks else None
-        self.norms, sizes, choices = path.residual_norm, supports.sizes, supports.choices
+        self._sizes = Sizes(path.residual_norm, supports.sizes, supports.choices)
         if self._refits is not None:
-            found = self._refits.each(supports, criterion)
-            self.norms, sizes, choices = found.residual_norm, found.size, found.choices
-        scores = criterion.score(self.norms, sizes, choices)
+            self._sizes = self._refits.each(supports, criterion)
+        self.norms = self._sizes.residual_norm
+        if isinstance(refits, Refits):
+            self.criterion, _ = refits.settle(criterion, self._choose)
+        else:
+            self._choose(criterion)
+
+    def _choose(self, criterion: Criterion) -> IndexArray:
+        scores = criterion.score(*self._sizes)
         self.best = int(scores.argmin())
         self.best_score = float(scores[self.best])
+        return self.best_columns
 
     @property
     def best_columns(self) -> IndexArray:
@@ -85,8 +95,7 @@ class ScoredPath:
         return self.supports[self.best]
 
     def best_fit(self) -> Fit:
-        """The best point, refitted if it is shrunken and the data are at hand."""
-        point = self.path[self.best]
+        """The best point, refitted if it is shrunken and that is possible."""
         if self._refits is None:
-            return as_chosen(point)
-        return self._refits.fit(self.best_columns, point.support)
+            return as_chosen(self.path[self.best])
+        return self._refits.of_point(self.path, self.best, self.best_columns)

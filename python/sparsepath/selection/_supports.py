@@ -1,5 +1,7 @@
 """The free columns of every point of a path, read from its sparse coefficients."""
 
+import copy
+
 import numpy as np
 
 from sparsepath._path import Path
@@ -33,6 +35,12 @@ class Supports:
         if problem.groups is not None:
             points, _ = _distinct_pairs(points, problem.groups[self.columns], problem.n_features)
             self.choices = np.bincount(points, minlength=n_points)
+
+    def renamed(self, names: IndexArray) -> "Supports":
+        """The same supports, with `names[j]` for each column j."""
+        supports = copy.copy(self)
+        supports.columns = names[self.columns]
+        return supports
 
     def __getitem__(self, point: int) -> IndexArray:
         return self.columns[self._ends[point] - self.sizes[point] : self._ends[point]]

@@ -22,9 +22,10 @@ class RefittedRemovals {
   Subset model_;
 };
 
-// The same for least squares, from the factor L alone. The vector d_j = L^-1 e_j is orthogonal to
-// every column but j, so removing j takes |b_j| / |d_j| out of the fit. Projecting the other d_i
-// off d_j, with b_i carried along as one more entry, gives the d_i and b_i of the smaller model.
+// The same for plain least squares, from the factor L alone. The vector d_j = L^-1 e_j is
+// orthogonal to every column but j, so removing j takes |b_j| / |d_j| out of the fit. Projecting
+// the other d_i off d_j, with b_i carried along as one more entry, gives the d_i and b_i of the
+// smaller model.
 class FactoredRemovals {
  public:
   static constexpr bool kCheap = true;
@@ -89,7 +90,8 @@ class Elimination {
       : problem_(problem), fits_(problem), scorer_(criterion, problem) {}
 
   Indices run(std::vector<Indices> starts) {
-    const bool factored = problem_.squared() && !problem_.model().positive;
+    const Model& model = problem_.model();
+    const bool factored = problem_.squared() && !model.positive && model.ridge == 0;
     for (Indices& start : starts) {
       std::sort(start.begin(), start.end());
       if (factored) descend(FactoredRemovals(problem_, fits_, start));

@@ -1,7 +1,8 @@
-// The definitions of what selection.hpp declares.
+// The definitions of what selection.hpp declares, with those in covariance.hpp.
 #pragma once
 
 #include "sparsepath/linalg/products.hpp"
+#include "sparsepath/selection/covariance.hpp"
 #include "sparsepath/selection/elimination.hpp"
 
 namespace sparsepath {
@@ -52,6 +53,27 @@ SPARSEPATH_DEFINITION Indices eliminate(const Design& design, const ConstBlock& 
                                         const Model& model) {
   Problem problem(design, y, model, runtime);
   return detail::Elimination(problem, criterion).run(starts);
+}
+
+// Cholesky's method, always on the column that has the largest share left outside the span.
+SPARSEPATH_DEFINITION MatrixXd rows_of_gram(const MatrixXd& gram, Index rows, Runtime& runtime) {
+  const Index size = gram.rows();
+  require(size > 0 && gram.cols() == size, "a Gram matrix must be square");
+  const VectorXd squares = gram.diagonal().cwiseMax(std::numeric_limits<double>::min());
+  const double rounding = tolerance::of_sum(rows) + tolerance::of_sum(size);
+  MatrixXd lower = MatrixXd::Zero(size, size + 1);
+  VectorXd left = gram.diagonal();
+  Index rank = 0;
+  for (Index pivot = 0; left.cwiseQuotient(squares).maxCoeff(&pivot) > rounding; ++rank) {
+    runtime.poll();
+    const VectorXd row = lower.row(pivot).head(rank);
+    const VectorXd rest = gram.col(pivot) - lower.leftCols(rank) * row;
+    lower.col(rank) = rest / std::sqrt(left[pivot]);
+    left -= lower.col(rank).cwiseAbs2();
+    left[pivot] = 0;
+  }
+  lower(size - 1, rank) = std::sqrt(rounding * squares[size - 1]);
+  return lower.leftCols(rank + 1).transpose();
 }
 
 SPARSEPATH_DEFINITION MatrixXd partial_product(const Matrix& matrix, const Indices& rows,
