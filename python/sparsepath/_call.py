@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -57,10 +57,10 @@ class Call:
             self.X = arguments["X"]
             self.problem = Problem(solver.name, n, p, float(n), classes=classes, **options)
         else:
+            if not design._knows_norms:
+                design = _with_needed_norms(design, solver, options)
             self.X = design._core
             self.problem = design._problem(solver.name, classes, options)
-            if not design._knows_norms:
-                _require_no_need_of_norms(solver, options)
         self.y, self._matrix, self._progress = y, matrix, arguments.get("progress", False)
         types = matrix.dtype.char + y.dtype.char
         is_single = types[0] in "fF" and (types[1] in "fF" or classes is not None)
@@ -147,12 +147,17 @@ def _read_response(arguments: Arguments, n: int, p: int) -> tuple[Array, Array |
     return response, classes
 
 
-def _require_no_need_of_norms(solver: Solver, options: dict[str, Any]) -> None:
+def _with_needed_norms(design: Design, solver: Solver, options: Arguments) -> Design:
+    """An operator's column norms are costly, and without `normalize` few options need them."""
     needs = [f"{name}=" for name in options.keys() & ("noise_std", "rule")]
     if solver.damped and "kappa" not in options:
         needs.append("a default kappa")
-    if needs:
+    # With another loss, Bregman's intercept moves like a column as long as the longest.
+    if needs or (solver.damped and "loss" in options):
+        design = design._with_norms()
+    if needs and not design._knows_norms:
         raise ValueError(f"{needs[0]} needs the norms of this large operator: pass column_norms=")
+    return design
 
 
 def _as_mask(value: object, y: Array, matrix: Matrix) -> BoolArray:

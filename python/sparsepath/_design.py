@@ -18,7 +18,14 @@ from sparsepath._arrays import (
 from sparsepath._complex import complex_design, whole_moments
 from sparsepath._core import core
 from sparsepath._matrices import Matrix, as_matrix, is_mapped, require_finite_matrix
-from sparsepath._operators import Moments, Operator, can_measure, implicit_design, measure
+from sparsepath._operators import (
+    FEW_PRODUCTS,
+    Moments,
+    Operator,
+    can_measure,
+    implicit_design,
+    measure,
+)
 from sparsepath._problem import Problem
 from sparsepath._real_linear import RealLinear
 from sparsepath._stored import Fields, stored_fields, versioned, weights_from_format_1
@@ -100,6 +107,7 @@ class Design:
         *,
         reused: bool = True,
         n_threads: Count | None = None,
+        need_norms: bool = False,
     ) -> None:
         self.matrix = matrix
         self.shape: tuple[int, int] = (int(matrix.shape[0]), int(matrix.shape[1]))
@@ -113,7 +121,9 @@ class Design:
         if column_norms is not None and not is_operator:
             raise ValueError("column_norms is only for a LinearOperator X")
         self._given_norms = None if column_norms is None else np.array(column_norms)
-        self._knows_norms = not is_operator or column_norms is not None or can_measure(self.shape)
+        need_norms = need_norms or self.normalize or min(self.shape) <= FEW_PRODUCTS
+        self._knows_norms = not is_operator or column_norms is not None
+        self._knows_norms |= need_norms and can_measure(self.shape)
         self._real_linear: RealLinear | None = None
         self._options: core.Options = {
             "normalize": self.normalize,
@@ -134,7 +144,8 @@ class Design:
             return core.Design.dense(matrix, not is_mapped(matrix), options)
         if isinstance(matrix, Operator):
             weights, centre = self.row_weights, self.fit_intercept
-            moments = measure(matrix, weights, centre, self._given_norms, self.normalize)
+            exact = self._knows_norms or self.normalize
+            moments = measure(matrix, weights, centre, self._given_norms, exact)
             if matrix.is_real_linear:
                 self._real_linear = RealLinear(matrix, moments, weights, centre)
                 return self._real_linear.core_design(options)
@@ -153,6 +164,17 @@ class Design:
         if self.dtype.kind == "c":
             return self._core
         return complex_design(self.matrix, self._moments(), self._options)
+
+    def _with_norms(self) -> "Design":
+        """This design with true column norms in place of bounds, unless X is too large."""
+        return self if self._knows_norms or not can_measure(self.shape) else self._measured
+
+    @functools.cached_property
+    def _measured(self) -> "Design":
+        design = Design.__new__(Design)
+        rows = self.sample_weight, self.sample_counts
+        design._prepare(self.matrix, None, False, self.fit_intercept, *rows, need_norms=True)
+        return design
 
     def _problem(self, solver: str, classes: Array | None, options: Fields) -> Problem:
         """The record of a solve on this design. The design's own options leave `options`."""
@@ -200,7 +222,7 @@ class Design:
 
         For an operator too large to measure, these are only upper bounds.
         """
-        return self._moments().norms
+        return self._with_norms()._moments().norms
 
     @property
     def column_scales(self) -> FloatArray:
@@ -231,7 +253,8 @@ class Design:
     def _scaled_norms(self) -> FloatArray:
         if self.dtype.kind == "c":
             raise TypeError("X is complex, and must be real here; only OMP takes complex data")
-        return self.column_norms * self.column_scales
+        norms = self._moments().norms  # those that the core divides by, even if only bounds
+        return norms * self.column_scales if self.normalize else norms
 
     def __repr__(self) -> str:
         weighted = ", weighted" if self.row_weights is not None else ""

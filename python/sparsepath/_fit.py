@@ -1,6 +1,8 @@
 """`Fit` and `BatchFit`: one model, and one for each of many signals."""
 
 import abc
+import functools
+import itertools
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -164,6 +166,14 @@ class BatchFit(Models, Stored):
     _picks: Array
     _pick_starts: IndexArray
     work: Work = field(default=Work())
+
+    @functools.cached_property
+    def selected(self) -> list[IndexArray]:
+        """Each signal's picks, in order: ``codes.selected[i]`` is ``codes[i].selected``."""
+        if not solver_of(self.problem).greedy:
+            return [fit.selected for fit in self]
+        picks, starts = self._picks.astype(np.int64), self._pick_starts.tolist()
+        return [picks[start:end] for start, end in itertools.pairwise(starts)]
 
     def to_frame(self) -> DataFrame:
         """Return `coef` as a dense pandas frame with a row for each column of X, by name."""

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         """The result for a y of unknown shape. It passes for either, with the members of both."""
 
         coef: Any
+        selected: Any
         residual_norm: Any
         stop_reason: Any
 

@@ -13,6 +13,7 @@ from sparsepath._typing import Array, FloatArray, LinearOperator, Real, VectorLi
 
 # Measuring the columns takes min(n, p) products, which yield n p numbers.
 MOST_PRODUCTS, MOST_ENTRIES = 5000, 2**28
+FEW_PRODUCTS = 64  # not worth avoiding, since bounds take 16
 
 _LOCKS: dict[tuple[int, int], threading.RLock] = {}
 
@@ -172,9 +173,9 @@ def measure(
     weights: FloatArray | None,
     centre: bool,
     given_norms: Real | VectorLike | None,
-    need_norms: bool,
+    exact: bool,
 ) -> Moments:
-    """Find an operator's moments. If `need_norms` is false, they may hold only upper bounds."""
+    """Find an operator's moments. Unless `exact`, norms that are not given are upper bounds."""
     (n, p), parts = operator.shape, operator.column_parts
     weights = np.ones(n) if weights is None else weights
     means = operator.sum_rows(weights / weights.sum()) if centre else np.zeros(parts * p)
@@ -184,18 +185,19 @@ def measure(
         norms = as_reals(given_norms, "column_norms", one_for=(p, "columns")).repeat(parts)
         rest = 1 - (offsets / np.where(norms > 0, norms, np.inf)) ** 2
         return Moments(means, norms * np.sqrt(np.where(rest > 4 * noise, rest, 0)))
-    if can_measure(operator.shape):
+    if not exact:
+        norms = _norm_bounds(operator, means, np.sqrt(weights))
+    elif can_measure(operator.shape):
         means, norms = _exact_moments(operator, means, weights, centre)
-        if operator.is_real_linear:  # the core sees it centred and in parts, so cannot judge
-            whole = norms.reshape(p, parts).max(axis=1).repeat(parts)
-            norms = np.where(norms > noise * np.maximum(offsets, whole), norms, 0)
-        return Moments(means, norms)
-    if need_norms:
+    else:
         raise ValueError(
             f"X is a {n} x {p} operator, and finding its column norms would take "
             f"{min(n, p)} products: pass column_norms=, or normalize=False"
         )
-    return Moments(means, _norm_bounds(operator, means, np.sqrt(weights)))
+    if operator.is_real_linear:  # the core sees it centred and in parts, so cannot judge
+        whole = norms.reshape(p, parts).max(axis=1).repeat(parts)
+        norms = np.where(norms > noise * np.maximum(offsets, whole), norms, 0)
+    return Moments(means, norms)
 
 
 def _exact_moments(operator: Operator, means: Array, weights: FloatArray, centre: bool) -> Moments:

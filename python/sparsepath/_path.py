@@ -52,7 +52,8 @@ class Path(Models, Stored):
     problem : Problem
     work : Work
     column_norms : (p,) ndarray
-        As in Design; times `coef`, they put all columns on one scale. None if stored by 0.1.0.
+        As in Design; times `coef`, they put all columns on one scale. Only upper bounds for an
+        operator whose norms the solve did not need, and None if stored by 0.1.0.
     """
 
     t: FloatArray

@@ -24,11 +24,12 @@ class Fragile:
     def __init__(self, X):
         self.X, self.shape, self.dtype = X, X.shape, X.dtype
         self.buffers = {size: np.empty(size) for size in X.shape}
-        self.busy = threading.Lock()
+        self.busy, self.calls = threading.Lock(), 0
 
     def apply(self, matrix, vector):
         assert vector.ndim == 1
         assert self.busy.acquire(blocking=False)
+        self.calls += 1
         out = np.matmul(matrix, vector, out=self.buffers[len(matrix)])
         vector[:] = np.nan
         time.sleep(0)
@@ -58,6 +59,21 @@ def test_folds_never_share_an_operator_at_once():
         for each in (Fragile(X), X)
     )
     assert_allclose(shared.fold_errors, expected.fold_errors)
+
+
+@each_solver(EVERY)
+@pytest.mark.parametrize("fit_intercept", [False, True])
+def test_norms_are_found_only_when_needed(solver, fit_intercept):
+    X, y = regression(400, 500)
+    X[:, 0], X[:, 1], X[:, 2] = 0, 0.1, X[:, 3]
+    operator, options = Fragile(X), {"normalize": False, "fit_intercept": fit_intercept}
+    design = sparsepath.Design(operator, **options)
+    assert_same(short_run(solver, design, y), short_run(solver, X, y, **options))
+    assert operator.calls < 400 or solver not in ("omp", "omp_path", "iss", "lasso")
+    assert not design._knows_norms
+    noisy = short_run(solver, design, y, noise_std=0.2)
+    assert_same(noisy, short_run(solver, X, y, noise_std=0.2, **options))
+    assert_allclose(design.column_norms, sparsepath.Design(X, **options).column_norms)
 
 
 def test_a_product_of_the_wrong_length():
@@ -168,6 +184,25 @@ def test_frequencies_without_a_sine_count_as_one_column():
         fit = sparsepath.omp(X, y, n_nonzero_coefs=k)
         assert_array_equal(fit.selected, [0, 32, 5, 9][:k])
         assert certify(X, y, fit) < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("X", "values"),
+    [
+        (REAL_COEFFICIENTS["matrix"], [1, -2, 1.5]),
+        (COMPLEX_COEFFICIENTS["matrix"], [1 + 1j, -2j, 1.5]),
+        (COMPLEX_COEFFICIENTS["conjugating"], [1 + 1j, -2j, 1.5]),
+    ],
+)
+def test_selection_on_a_real_linear_operator(X, values):
+    coef, y = planted(X, values, 0.01)
+    path = sparsepath.omp_path(X, y + 2, n_nonzero_coefs=8, fit_intercept=True)
+    curve = sparsepath.cross_validate(sparsepath.omp_path, X, y + 2, fit_intercept=True)
+    for fit in (sparsepath.select(path, X=X, y=y + 2), sparsepath.prune(X, y + 2, path[-1])):
+        assert sorted(fit.support) == [3, 11, 20]
+        assert_allclose(fit.predict(X), X.matvec(coef) + 2, atol=0.03)
+    assert_allclose(curve.fit.coef, coef, atol=0.02)
+    assert 5e-5 < curve.mean_error.min() < 5e-4
 
 
 def test_what_a_real_linear_operator_refuses():

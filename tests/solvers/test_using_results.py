@@ -55,7 +55,9 @@ def test_many_times_equal_one_at_a_time(solver, options):
     X = X + 0.7 * np.roll(X, 1, axis=1)
     path = short_run(solver, X, y, n_nonzero_coefs=28, **options)
     assert solver != "lasso" or not path.events.entered.all()
-    times = np.random.default_rng(0).permutation([*np.linspace(0, 1, 40) ** 4 * path.t[-1], *path.t])
+    times = np.random.default_rng(0).permutation(
+        [*np.linspace(0, 1, 40) ** 4 * path.t[-1], *path.t]
+    )
     models = pickle.loads(pickle.dumps(path.at(times)))
     assert_allclose(path.predict(X, times), X @ models.coef + models.intercept, atol=1e-12)
     for time, model in zip(times, models, strict=True):
@@ -100,3 +102,8 @@ def test_several_classes():
     assert_allclose(path.at([2])[0].predict(NEW), scores[:, 0])
     assert_array_equal(path[2].to_frame()["b"], path[2].coef[:, 1])
     assert_array_equal(path.to_frame()[2.0, "b"], path[2].coef[:, 1])
+
+
+def test_a_batch_lists_each_signals_picks():
+    codes = sparsepath.omp(np.eye(3), [[1, 0, 1], [3, 0, 0], [2, 0, 0]], n_nonzero_coefs=2)
+    assert [picks.tolist() for picks in codes.selected] == [[1, 2], [], [0]]

@@ -216,7 +216,7 @@ class NamedMatrix(ScaledMatrix):
         fit_intercept: bool | None,
     ) -> None:
         design = measured_design(X, normalize, fit_intercept)
-        if not design._knows_norms:
+        if not design._with_norms()._knows_norms:
             raise ValueError(_UNMEASURED)
         self.feature_names = design.feature_names
         super().__init__(
