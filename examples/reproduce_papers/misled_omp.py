@@ -151,5 +151,6 @@ def two_knots(report):
     with report.figure("two_knots", 1, 2, size=(9, 3.6), sharey=True) as axes:
         titles = ["OMP takes every decoy first", "ISS drops them all at its second knot"]
         for ax, path, title in zip(axes, [greedy, iss], titles, strict=True):
-            plot.coefficients(path, ax, highlight=data.support, legend=False).set_title(title)
+            plot.coefficients(path, ax, highlight=data.support, common_scale=False, legend=False)
+            ax.set_title(title)
             ax.label_outer()

@@ -20,7 +20,8 @@ def four_paths(report):
     oracle = diagnostics.oracle_estimator(design, y, data.support).coef[data.support]
     with report.figure("paths", 2, 2, size=(9, 6), sharex=True, sharey=True) as axes:
         for ax, (title, path) in zip(axes.flat, paths.items(), strict=True):
-            plot.coefficients(path, ax, highlight=data.support, legend=False).set_title(title)
+            plot.coefficients(path, ax, highlight=data.support, common_scale=False, legend=False)
+            ax.set_title(title)
             for colour, value in enumerate(oracle):
                 ax.axhline(value, color=f"C{colour}", linestyle=":", linewidth=0.9)
             ax.label_outer()

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.linalg import hankel
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter
 
 
 def abscissae(rng, n):
@@ -26,11 +26,10 @@ def steps(rng, n, p):
 
 
 def lagged(rng, n, p):
-    """Lags of a low-passed signal."""
-    signal = rng.standard_normal(n + p + 20)
-    for _ in range(rng.integers(1, 5)):
-        signal = lfilter([1, 1], [1, -rng.uniform(0, 0.8)], signal)
-    return hankel(signal[20 : 20 + n], signal[19 + n : -1])
+    """Lags of a low-passed signal. No pivot is small, and yet the condition number is large."""
+    low_pass = butter(rng.integers(2, 6), rng.uniform(0.2, 0.5))
+    signal = lfilter(*low_pass, rng.standard_normal(n + p + 49))[50:]
+    return hankel(signal[:n], signal[n - 1 :])
 
 
 def kernel(rng, n, p):
@@ -48,7 +47,7 @@ def factors(rng, n, p):
     """A few common factors, and little else."""
     rank = 1 + p // 10
     common = rng.standard_normal((n, rank)) @ rng.standard_normal((rank, p))
-    return common + 10 ** -rng.uniform(1, 3) * rng.standard_normal((n, p))
+    return common + 10 ** -rng.uniform(1.5, 2.7) * rng.standard_normal((n, p))
 
 
 def one_hot(rng, n, p):

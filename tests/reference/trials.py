@@ -97,15 +97,16 @@ def pick(rng, choices):
     return list(choices)[rng.integers(len(choices))]
 
 
-def draw_shape(rng, solver):
+def draw_shape(rng, solver, design):
     """Mostly tiny, where degenerate cases abound; now and then large enough for each shortcut."""
     size = rng.random()
     if size < 0.012 and solver != "omp_gram":  # the sketch, look-ahead and the watch lists
         n = rng.integers(16, 64)
         return n, rng.integers(66_000, 80_000) // n
-    if size < 0.045:  # compression and the whole Gram matrix
+    # Compression and the whole Gram matrix, which these two designs try hardest.
+    if size < (0.3 if design in ("lagged", "factors") else 0.035):
         return rng.integers(256, 400), rng.integers(20, 64)
-    if size < 0.06:  # long paths
+    if size < 0.05:  # long paths
         return rng.integers(30, (80, 160))
     return rng.integers(1, (9, 11) if size < 0.7 else (30, 50))
 
@@ -137,7 +138,7 @@ def in_single(array):
 
 
 def draw_data(rng, solver, design, variant, fit_intercept):
-    n, p = draw_shape(rng, solver)
+    n, p = draw_shape(rng, solver, design)
     X = DESIGNS[design](rng, n, p)
     if variant == "complex":
         X = X + 1j * DESIGNS[design](rng, n, p)

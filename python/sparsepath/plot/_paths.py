@@ -61,7 +61,7 @@ def coefficients(
             if class_index is None:
                 values, ylabel = (
                     np.linalg.norm(values, axis=2),
-                    "coefficient, 2-norm over the classes",
+                    "coefficient,\n2-norm over the classes",
                 )
             elif as_count(class_index, "class_index") < values.shape[2]:
                 values = values[:, :, class_index]

@@ -214,8 +214,8 @@ class Refits:
     def check_coefficients(self, times: FloatArray | None = None) -> Findings:
         """The points have the last of these fits' coefficients, up to their conditioning.
 
-        LASSO's are sums over `times`. They keep the rounding of earlier ones, even of those past the
-        condition limit, and of the correlations that were too faint to follow.
+        LASSO's are sums over `times`. They keep the rounding of earlier ones, even of those past
+        the condition limit, and of the correlations that were too faint to follow.
         """
         frame, points, fits = self.frame, self.points, self.fits
         last = slice(-len(points.magnitude), None)
