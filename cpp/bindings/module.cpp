@@ -55,7 +55,14 @@ py::object solve_gram(const py::array& G, const py::array& Xy, const py::object&
   return convert(options.run(solve), data.features);
 }
 
-// Binds a path solver, by which of the three signatures in solvers.hpp it has.
+double measure_noise(const py::object& X, const py::array& y, const py::dict& fields) {
+  Call call(X, y, fields);
+  return call.on_data([&](const Design& design, const MatrixXd& values, Runtime& runtime) {
+    return robust_noise_std(design, values, runtime, call.options.model);
+  });
+}
+
+// Binds a path solver, by which of the signatures in solvers.hpp it has.
 template <class Solver>
 void bind_path(py::module_& module, const char* name, Solver* solver) {
   module.def(name, [solver](const py::object& X, const py::array& y, const py::dict& fields) {
@@ -116,6 +123,8 @@ void bind(py::module_& module) {
   module.def("omp", solve_omp);
   module.def("omp_batch", solve_batch);
   module.def("omp_gram", solve_gram);
+  module.def("robust_noise_std", measure_noise);
+  module.attr("HUBER_THRESHOLD") = HuberLoss::kDefaultThreshold;
   bind_path(module, "omp_path", omp_path);
   bind_path(module, "iss_path", iss_path);
   bind_path(module, "lasso_path", lasso_path);

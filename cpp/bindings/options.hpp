@@ -81,6 +81,8 @@ struct Options {
            field("ridge", model.ridge) ||
            field("penalty_factor", model.penalty_factor) ||
            field("loss", model.loss) ||
+           field("huber_delta", model.huber_delta) ||
+           field("offset", model.offset) ||
            field("rule", rule) ||
            field("joint", joint) ||
            field("kappa", bregman.kappa) ||
@@ -100,6 +102,10 @@ struct Options {
     member = copy_of<std::vector<T>>(value);
   }
   static void read(const py::handle& value, VectorXd& member) { member = copy_of<VectorXd>(value); }
+  static void read(const py::handle& value, MatrixXd& member) {
+    const auto rows = static_cast<Index>(py::len(value));
+    member = copy_of<VectorXd>(value).reshaped(rows, Eigen::AutoSize);
+  }
   // One limit for all signals, or an array of them, which the caller's dictionary keeps alive.
   template <class T, class Entry>
   static void read(const py::handle& value, std::optional<T>& common, const Entry*& each) {

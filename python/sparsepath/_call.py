@@ -18,7 +18,7 @@ from sparsepath._arrays import (
 from sparsepath._complex import Result, as_complex, require_complex_support, whole_result
 from sparsepath._core import core
 from sparsepath._design import Design, as_design
-from sparsepath._losses import loss_named
+from sparsepath._losses import Loss, loss_named
 from sparsepath._matrices import Matrix, is_plain, require_finite_matrix
 from sparsepath._options import Arguments, Shape, check_options, core_options
 from sparsepath._problem import Problem
@@ -46,13 +46,23 @@ class Call:
     _real_linear: RealLinear | None = None
 
     def __init__(self, solver: Solver, arguments: Arguments, *, takes_batch: bool = False) -> None:
-        design = _design_for(arguments)
+        loss = loss_named(arguments.get("loss"))
+        self._lacks_noise_level = loss.is_robust and "robust_noise_std" not in arguments
+        design = _design_for(arguments, loss)
         matrix: Matrix = arguments["X"] if design is None else design.matrix
         n, p = matrix.shape
-        y, classes = _read_response(arguments, n, p)
+        y, classes = _read_response(arguments, loss, n, p)
         names = None if design is None else design.feature_names
-        is_batch = takes_batch and y.ndim == 2 and not arguments["joint"]
+        self.has_many_signals = y.ndim == 2 and loss.is_least_squares
+        is_batch = takes_batch and self.has_many_signals and not arguments["joint"]
         options = check_options(arguments, Shape(p, y.shape[1] if is_batch else None, names))
+        if "huber_delta" in options and not loss.is_robust:
+            raise ValueError(f"huber_delta does not combine with loss={loss.name!r}")
+        if "offset" in options:
+            if self.has_many_signals and (takes_batch or y.shape[1] > 1):
+                raise ValueError("offset does not combine with a batch; subtract it from y")
+            options["offset"] = loss.read_offset(options["offset"], n, classes)
+
         if design is None:
             self.X = arguments["X"]
             self.problem = Problem(solver.name, n, p, float(n), classes=classes, **options)
@@ -61,6 +71,9 @@ class Call:
                 design = _with_needed_norms(design, solver, options)
             self.X = design._core
             self.problem = design._problem(solver.name, classes, options)
+        if (counts := loss.counts(y)) is not None:
+            mean = np.average(counts, weights=self.problem.row_weights)
+            self.problem = self.problem._replace(mean_count=float(mean))
         self.y, self._matrix, self._progress = y, matrix, arguments.get("progress", False)
         types = matrix.dtype.char + y.dtype.char
         is_single = types[0] in "fF" and (types[1] in "fF" or classes is not None)
@@ -90,6 +103,8 @@ class Call:
         `steps` is the length of the progress bar, if known.
         """
         try:
+            if self._lacks_noise_level:
+                self._measure_noise()
             if self._progress is False and not self._is_complex:
                 return solver(self, self.options)
             run = with_progress(functools.partial(solver, self), self._progress, steps)
@@ -100,6 +115,11 @@ class Call:
             require_finite_matrix(self._matrix)
             require_finite(self.y, "y", self.mask)
             raise ValueError(str(error)) from None
+
+    def _measure_noise(self) -> None:
+        noise = core.robust_noise_std(self.X, self.y, self.options)
+        delta = self.options.setdefault("huber_delta", core.HUBER_THRESHOLD * noise)
+        self.problem = self.problem._replace(huber_delta=delta, robust_noise_std=noise)
 
 
 def with_progress(
@@ -117,11 +137,17 @@ def with_progress(
     return run_with_bar
 
 
-def _design_for(arguments: Arguments) -> Design | None:
+def _design_for(arguments: Arguments, loss: Loss) -> Design | None:
     """None for a plain array, which the core prepares within the solve."""
     X, given = arguments["X"], arguments.get
     weights, counts, norms = given("sample_weight"), given("sample_counts"), given("column_norms")
-    if weights is None and counts is None and norms is None and is_plain(X):
+    if (
+        weights is None
+        and counts is None
+        and norms is None
+        and is_plain(X)
+        and not loss.compares_rows
+    ):
         return None
     return as_design(
         X,
@@ -132,14 +158,15 @@ def _design_for(arguments: Arguments) -> Design | None:
         column_norms=norms,
         reused=False,
         n_threads=given("n_threads"),
+        always_centre=loss.compares_rows,
     )
 
 
-def _read_response(arguments: Arguments, n: int, p: int) -> tuple[Array, Array | None]:
+def _read_response(arguments: Arguments, loss: Loss, n: int, p: int) -> tuple[Array, Array | None]:
     y = arguments["y"]
     if arguments.get("mask") is not None and isinstance(y, np.ma.MaskedArray):
         y = np.where(y.mask, np.nan, y.data)  # an error only if said to be observed
-    response, classes = loss_named(arguments.get("loss")).read(y)
+    response, classes = loss.read(y)
     if not 1 <= response.ndim <= 2 or len(response) != n:
         raise ValueError(
             f"X has shape {(n, p)} and y has shape {response.shape}; their rows must match"

@@ -28,7 +28,7 @@ def require_complex_support(solver: Solver, options: Collection[str], culprit: s
         raise TypeError(
             f"{culprit} is complex, which {solver.function} does not take; only OMP does"
         )
-    for option in ("rule", "positive", "loss", "masked"):
+    for option in ("rule", "positive", "loss", "offset", "masked"):
         if option in options:
             name = option.removesuffix("ed")
             raise TypeError(f"{culprit} is complex, which does not combine with {name}=")

@@ -138,6 +138,13 @@ class Design:
             require_finite_matrix(matrix)
             raise ValueError(str(error)) from None
 
+    @functools.cached_property
+    def _centred(self) -> "Design":
+        design = Design.__new__(Design)
+        changed: Fields = {"matrix": self.matrix, "fit_intercept": True}
+        design._prepare(**stored_fields(self.__getstate__()) | changed)
+        return design
+
     def _core_design(self, options: "core.Options") -> core.Design:
         matrix = self.matrix
         if isinstance(matrix, np.ndarray):
@@ -286,8 +293,12 @@ def as_design(
     column_norms: Real | VectorLike | None = None,
     reused: bool = True,
     n_threads: Count | None = None,
+    always_centre: bool = False,
 ) -> Design:
     """Prepare X without copying it, or check that a Design agrees with the options given."""
+    if always_centre:
+        X = X._centred if isinstance(X, Design) and not X.fit_intercept else X
+        fit_intercept = True
     if not isinstance(X, Design):
         design = Design.__new__(Design)
         design._prepare(

@@ -42,7 +42,7 @@ class Fit(Stored):
     selected : ndarray
         For OMP every column picked, even one that ended at zero; else the support.
     residual_norm : float
-        Weighted; the root of the deviance for logistic and multinomial loss.
+        Weighted; the root of the deviance for a loss other than squared.
     stop_reason : StopReason
         CHOSEN for a point of a path before its last.
     problem : Problem

@@ -73,6 +73,8 @@ class _OmpOptions(_GramOptions, total=False):
     joint: bool
     mask: DenseLike | VectorLike | None
     loss: LossName
+    huber_delta: Real | None
+    offset: VectorLike | DenseLike | None
     column_norms: Real | VectorLike | None
 
 
@@ -105,6 +107,8 @@ def omp(
     joint: bool = False,
     mask: DenseLike | VectorLike | None = None,
     loss: LossName = "squared",
+    huber_delta: Real | None = None,
+    offset: VectorLike | DenseLike | None = None,
     column_norms: Real | VectorLike | None = None,
     n_threads: Count | None = None,
     progress: bool = False,
@@ -148,8 +152,15 @@ def omp(
         Find one support for all columns of y.
     mask : bool array-like, y's shape
         The observed entries; the others may be NaN.
-    loss : "squared", "logistic" or "multinomial"
-        For the last two y holds class labels, and the larger of two is the positive class.
+    loss : "squared", "huber", "poisson", "cox", "logistic" or "multinomial"
+        For "poisson" y holds counts. For "cox" it is (n, 2), time then event, or scikit-survival's
+        structured array; X is always centred, and the intercept is 0. For the last two y holds
+        class labels, and the larger of two is the positive class.
+    huber_delta : float
+        The error, in y's units, past which a row counts as an outlier. By default 1.345 times a
+        robust estimate of the noise's deviation.
+    offset : (n,) array-like, or (n, classes) for "multinomial"
+        Added to the linear predictor, such as the log of an exposure. Not for "huber".
     column_norms : float or (p,) array-like
         For a LinearOperator: its columns' 2-norms, weighted but not centred.
     n_threads : int
@@ -163,7 +174,7 @@ def omp(
     """
     call = Call(OMP, locals(), takes_batch=True)
     _require_rule("omp", call.options)
-    if call.y.ndim == 1 and call.mask is None:
+    if not call.has_many_signals and call.mask is None:
         return call.solve(_one_signal)
     codes = call.solve(_many_signals, steps=call.y.size // len(call.y))
     return codes if call.y.ndim == 2 else codes[0]

@@ -6,7 +6,16 @@ from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
-from sparsepath._arrays import as_columns, as_count, as_flag, as_labels, as_real, as_reals
+from sparsepath._arrays import (
+    as_columns,
+    as_count,
+    as_flag,
+    as_labels,
+    as_numbers,
+    as_real,
+    as_reals,
+    require_finite,
+)
 from sparsepath._core import core
 from sparsepath._losses import LOSSES
 from sparsepath._problem import Problem
@@ -100,6 +109,12 @@ def _penalty_factors(value: object, groups: IndexArray | None, shape: Shape) -> 
         ) from None
 
 
+def _offset(value: object, name: str, _shape: Shape) -> FloatArray:
+    offset = np.array(as_numbers(value, name), dtype=np.float64)
+    require_finite(offset, name)
+    return offset
+
+
 def _flag(value: object, name: str, _shape: Shape) -> bool:
     return as_flag(value, name)
 
@@ -122,6 +137,8 @@ _CHECKS: dict[str, Callable[[Any, str, Shape], object]] = {
     "joint": _flag,
     "loss": _one_of(*LOSSES),
     "ridge": lambda value, name, _: as_real(value, name),
+    "huber_delta": lambda value, name, _: as_real(value, name, positive=True),
+    "offset": _offset,
     "kappa": lambda value, name, _: as_real(value, name, positive=True),
     "step": _step,
     "times": _times,
@@ -165,7 +182,7 @@ _EXCLUSIVE = {
     "positive": ("loss", "groups", "joint"),
     "noise_std": ("loss", "groups", "joint"),
     "joint": ("loss", "masked"),
-    "masked": ("loss",),
+    "masked": ("loss", "offset"),
 }
 
 

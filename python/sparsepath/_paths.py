@@ -16,6 +16,7 @@ from sparsepath._typing import (
     Array,
     Columns,
     Count,
+    DenseLike,
     LabelsLike,
     LossName,
     MatrixLike,
@@ -30,7 +31,7 @@ _CoreSolver: TypeAlias = Callable[[core.Design | Array, Array, "core.Options"], 
 
 def omp_path(
     X: MatrixLike,
-    y: LabelsLike,
+    y: LabelsLike | DenseLike,
     *,
     n_nonzero_coefs: Count | None = None,
     max_residual_norm: Real | None = None,
@@ -49,6 +50,8 @@ def omp_path(
     rule: RuleName = "omp",
     groups: LabelsLike | None = None,
     loss: LossName = "squared",
+    huber_delta: Real | None = None,
+    offset: VectorLike | DenseLike | None = None,
     column_norms: Real | VectorLike | None = None,
     n_threads: Count | None = None,
     progress: bool = False,
@@ -67,7 +70,7 @@ def omp_path(
         How X is scaled and its rows are weighted, as for `omp`.
     include, exclude, penalty_factor, ridge, positive
         The model, as for `omp`.
-    rule, groups, loss, column_norms, n_threads, progress
+    rule, groups, loss, huber_delta, offset, column_norms, n_threads, progress
         As for `omp`.
 
     Returns
@@ -184,7 +187,7 @@ def lasso_path(
 
 def lb_path(
     X: MatrixLike,
-    y: LabelsLike,
+    y: LabelsLike | DenseLike,
     *,
     n_nonzero_coefs: Count | None = None,
     max_residual_norm: Real | None = None,
@@ -204,6 +207,8 @@ def lb_path(
     positive: bool = False,
     groups: LabelsLike | None = None,
     loss: LossName = "squared",
+    huber_delta: Real | None = None,
+    offset: VectorLike | DenseLike | None = None,
     column_norms: Real | VectorLike | None = None,
     n_threads: Count | None = None,
     progress: bool = False,
@@ -239,7 +244,7 @@ def lb_path(
         How X is scaled and its rows are weighted, as for `omp`.
     include, exclude, penalty_factor, positive
         The model, as for `omp`.
-    groups, loss, column_norms, n_threads, progress
+    groups, loss, huber_delta, offset, column_norms, n_threads, progress
         As for `omp`.
 
     Returns
@@ -311,7 +316,7 @@ def linearized_iss_path(
 
 def _call(solver: Solver, arguments: Arguments) -> Call:
     call = Call(solver, arguments)
-    if call.y.size != len(call.y):
+    if call.has_many_signals and call.y.shape[1] != 1:
         raise ValueError(f"{solver.function} takes one signal, and y has shape {call.y.shape}")
     return call
 

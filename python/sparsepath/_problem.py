@@ -12,7 +12,7 @@ class StopReason(str, enum.Enum):
 
     EXACT_FIT: the residual is rounding. NO_CORRELATION: no allowed column can lower it.
     PRECISION: `omp_gram` or a Bregman path cannot tell its next step from rounding.
-    SEPARABLE: the classes are separated.
+    SEPARABLE: the likelihood has no maximum, as when classes are separated.
     UNREACHABLE: no allowed model meets the rules, and `lb_path` was still far from rest.
     CHOSEN: no rule ended here; the model was taken from a path by its index or time, by a
     criterion or by cross-validation.
@@ -55,7 +55,9 @@ class Problem(NamedTuple):
 
     `n_samples` is 0 for `omp_gram`. `groups` holds group numbers, by first appearance, and
     `classes` the sorted labels of y. `penalty_factor` has an entry for each column or group, and
-    is None only if all are 1. The weights and counts are as in Design.
+    is None only if all are 1. The weights and counts are as in Design. `robust_noise_std` is the
+    noise level that Huber's default threshold and criteria rest on, and `mean_count` the mean of
+    Poisson's y or of Cox's events.
     """
 
     # Format 1 pickles hold the fields up to `classes` by position. A new one needs a default.
@@ -87,6 +89,10 @@ class Problem(NamedTuple):
     sample_counts: FloatArray | None = None
     ridge: float = 0
     penalty_factor: FloatArray | None = None
+    offset: FloatArray | None = None
+    huber_delta: float | None = None
+    robust_noise_std: float | None = None
+    mean_count: float | None = None
 
     @property
     def row_weights(self) -> FloatArray | None:

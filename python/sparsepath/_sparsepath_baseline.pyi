@@ -31,6 +31,8 @@ class Options(TypedDict, total=False):
     ridge: float
     penalty_factor: FloatArray
     loss: Loss
+    huber_delta: float
+    offset: FloatArray
     rule: Rule
     joint: bool
     kappa: float
@@ -169,6 +171,10 @@ class Design:
 
 def default_threads() -> int: ...
 def force_route(names: str | None, /) -> None: ...
+
+HUBER_THRESHOLD: float
+
+def robust_noise_std(X: Design | Array, y: Array, options: Options, /) -> float: ...
 def omp(X: Design | Array, y: Array, options: Options, /) -> Fit: ...
 def omp_batch(
     X: Design | Array, Y: Array, mask: Array | None, single_precision: bool, options: Options, /

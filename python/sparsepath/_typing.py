@@ -73,5 +73,5 @@ ManySignals: TypeAlias = np.ndarray[tuple[int, int], Any] | _Frame | Sequence[Ve
 UnknownShape: TypeAlias = np.ndarray[tuple[NoReturn], Any]
 """Matches only an array whose shape the type checker does not know, as in NumPy's own stubs."""
 
-LossName: TypeAlias = Literal["squared", "logistic", "multinomial"]
+LossName: TypeAlias = Literal["squared", "logistic", "multinomial", "poisson", "cox", "huber"]
 RuleName: TypeAlias = Literal["omp", "ols"]

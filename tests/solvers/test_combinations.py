@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from calls import each_solver, regression
+from reference.responses import LOSSES, draw
 from reference.storage import STORAGE
 
 import sparsepath
@@ -41,6 +42,7 @@ OPTIONS = {
     "noise_std": 1e-3,
     "groups": np.arange(10) // 2,
     "joint": True,
+    "offset": np.cos(np.arange(40)),
     "positive": True,
     "rule": "ols",
 }
@@ -54,10 +56,12 @@ def call(solver, rows, loss):
         options["penalty_factor"] = np.linspace(1, 2, 5 if "groups" in rows else 10)
     if "complex data" in rows:
         X = X + 1j * X[::-1]
-    if "loss" in rows:
+    if "loss" in rows and loss in LOSSES:
+        y, options["loss"] = draw(loss, y / y.std(), np.random.default_rng(0)), loss
+    elif "loss" in rows:
         y, options["loss"] = np.digitize(y, [0] if loss == "logistic" else [-1, 1]), loss
     if solver == "batch":
-        y = np.column_stack([y, y[::-1], np.roll(y, 1)])
+        y = np.column_stack([y, y[::-1], np.roll(y, 1, axis=0)])
     if "mask" in rows:
         options["mask"] = np.arange(y.size).reshape(y.shape) % 5 > 0
     store = STORAGE[next((MATRICES[name] for name in rows if name in MATRICES), "row_major")]
@@ -73,7 +77,8 @@ def assert_as_documented(solver, rows):
     unsupported = [name for name in rows if (name, solver) not in TICKS]
     if frozenset(rows) in CLASHES:
         unsupported = rows
-    for loss in ["logistic", "multinomial"] if "loss" in rows else [None]:
+    losses = ["logistic", "poisson", "cox"] + ["multinomial", "huber"] * ("offset" not in rows)
+    for loss in losses if "loss" in rows else [None]:
         if unsupported:
             words = "|".join(name.split()[0] for name in unsupported)
             with pytest.raises((TypeError, ValueError), match=f"(?i){words}"):

@@ -19,4 +19,5 @@
 #include "sparsepath/solvers/omp.hpp"
 #include "sparsepath/solvers/omp_batch.hpp"
 #include "sparsepath/solvers/omp_gram.hpp"
+#include "sparsepath/solvers/robust_noise.hpp"
 #endif

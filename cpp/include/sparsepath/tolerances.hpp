@@ -101,6 +101,12 @@ inline constexpr double kGivenGram = 16, kGivenNormSlack = 1e-3;
 // digits stay.
 inline double most_gram_amplification(double epsilon) { return 0.5 / std::cbrt(epsilon); }
 
+// ---- Losses
+
+// A direction in which a loss never rises may be wrong in any row by this share of its largest
+// entry.
+inline constexpr double kRecession = 1e-9;
+
 // ---- Ties
 
 // Times, and duals at their bound, that differ by this share are the same.

@@ -58,7 +58,9 @@ class Curve:
 
 def error_unit(path: Path) -> float:
     """What residuals are divided by before they are squared."""
-    return (float(path.residual_norm[0]) or 1.0) if loss_of(path.problem).is_least_squares else 1.0
+    if loss_of(path.problem).is_least_squares:
+        return float(path.residual_norm[0]) or 1.0
+    return path.problem.robust_noise_std or 1.0
 
 
 def fold_errors(
@@ -96,6 +98,8 @@ def _fold_options(path: Path, times: FloatArray, options: Options) -> Options:
     limits = {name: value for name, value in options.items() if name not in STOPPING_RULES}
     # Folds carry no column names.
     limits |= {name: getattr(problem, name) for name in ("include", "exclude") if name in options}
+    if problem.huber_delta is not None:  # their errors must be of one loss
+        limits["huber_delta"] = problem.huber_delta
     if times[-1] == 0:
         return limits | {"max_steps": 0}
     if solver_of(problem).damped:

@@ -12,6 +12,7 @@ from sparsepath._typing import (
     Array,
     Columns,
     Count,
+    DenseLike,
     IndexArray,
     LabelsLike,
     LossName,
@@ -45,6 +46,8 @@ class SolverOptions(TypedDict, total=False):
     rule: RuleName
     groups: LabelsLike | None
     loss: LossName
+    huber_delta: Real | None
+    offset: VectorLike | DenseLike | None
     ridge: Real
     penalty_factor: Real | VectorLike | None
     column_norms: Real | VectorLike | None
@@ -55,12 +58,13 @@ def as_response(y: LabelsLike, design: Design, loss: Loss) -> Array:
     response = as_array(y, "y") if loss.has_classes else loss.read(y)[0]
     if not loss.has_classes:
         require_finite(response, "y")
-    if response.shape not in (design.shape[:1], (design.shape[0], 1)):
+    shape = (design.shape[0], *loss.response_shape)
+    if response.shape not in (shape, (*shape, 1)):
         raise ValueError(
             f"y must have one entry for each row of X; X has shape {design.shape} "
             f"and y has shape {response.shape}"
         )
-    return response.ravel()
+    return response.reshape(shape)
 
 
 def data_of(problem: Problem, X: MatrixLike, y: LabelsLike) -> tuple[Design, Array]:
@@ -73,6 +77,7 @@ def data_of(problem: Problem, X: MatrixLike, y: LabelsLike) -> tuple[Design, Arr
         sample_weight=problem.sample_weight,
         sample_counts=problem.sample_counts,
         reused=False,
+        always_centre=loss_of(problem).compares_rows,
     )
     # A solve on a Gram matrix does not know its number of rows, and records 0.
     expected = (problem.n_samples or design.shape[0], problem.n_features)
@@ -93,13 +98,16 @@ def prepare(
     """The data for resampling, and the options that the design has not taken in."""
     rest: dict[str, Any] = dict(options)
     given = {name: rest.pop(name) for name in _DESIGN_OPTIONS if name in rest}
-    design = as_design(X, reused=False, n_threads=n_threads, **given)
+    loss = loss_named(options.get("loss"))
+    design = as_design(
+        X, reused=False, n_threads=n_threads, always_centre=loss.compares_rows, **given
+    )
     if design.normalize and is_operator(design.matrix) and not can_measure(design.shape):
         raise ValueError(
             "X is an operator too large to find its column norms again on each subset of the "
             "rows: pass normalize=False"
         )
-    return design, as_response(y, design, loss_named(options.get("loss"))), rest
+    return design, as_response(y, design, loss), rest
 
 
 def on_rows(design: Design, counts: IndexArray, n_threads: Count | None) -> Design:

@@ -47,7 +47,11 @@ def as_generator(seed: Seed) -> np.random.Generator:
 
 
 class Observations:
-    """The observations of positive weight: their `counts` by row, and their rows by class."""
+    """The observations of positive weight: their `counts` by row, and their rows by class.
+
+    Every training set needs some of each class. For counts and survival, the one class is the rows
+    that have an event.
+    """
 
     def __init__(self, design: Design, y: Array, loss: Loss) -> None:
         counts, weights = design.sample_counts, design.sample_weight
@@ -57,19 +61,23 @@ class Observations:
         if weights is not None:
             self.counts[weights == 0] = 0
         rows = np.flatnonzero(self.counts)
-        self.classes = [rows]
+        self.classes, others = [rows], rows[:0]
         if loss.has_classes:
             codes = as_labels(y, "y")[2][rows]
             self.classes = [rows[codes == code] for code in np.unique(codes)]
+        elif (events := loss.counts(y)) is not None and events[rows].any():
+            self.classes, others = [rows[events[rows] > 0]], rows[events[rows] == 0]
+        self._strata = [*self.classes, others]
         self.class_sizes = [int(self.counts[members].sum()) for members in self.classes]
 
     def deal(self, n_parts: int, seed: Seed) -> IndexArray:
         """(n_parts, n) counts of random parts that are of equal size, also within each class."""
-        if max(self.class_sizes) > _MOST_OBSERVATIONS:
+        if max(self.counts[rows].sum() for rows in self._strata) > _MOST_OBSERVATIONS:
             raise ValueError("sample_counts must sum to less than 1e9 to be split at random")
         parts = np.zeros((n_parts, len(self.counts)), np.int64)
         random, dealt = as_generator(seed), 0
-        for rows, size in zip(self.classes, self.class_sizes, strict=True):
+        for rows in self._strata:
+            size = int(self.counts[rows].sum())
             # As with cards: each class goes round the parts from where the last one stopped.
             if size == len(rows):
                 parts[np.arange(dealt, dealt + size) % n_parts, random.permutation(rows)] = 1
@@ -86,7 +94,7 @@ class Observations:
     def deal_groups(self, groups: IndexArray, n_parts: int, seed: Seed) -> IndexArray:
         """The same with whole groups of rows, in order of their rarest class and their size."""
         sizes = np.bincount(groups, self.counts)
-        rarest = np.zeros(len(sizes))
+        rarest = np.full(len(sizes), -1)
         for rank, code in enumerate(np.argsort(self.class_sizes)[::-1]):
             rarest[groups[self.classes[code]]] = rank
         present = as_generator(seed).permutation(np.flatnonzero(sizes))
@@ -100,7 +108,7 @@ class Observations:
         """Seeds for `count` splits in two, so that threads can deal them in any order."""
         if min(self.class_sizes) < 2:
             raise ValueError(
-                "y must have at least two rows, in each class if it has classes, to halve"
+                "y must have at least two rows, in each class or with an event, to halve"
             )
         return list(as_generator(seed).integers(2**63, size=count))
 
@@ -130,9 +138,10 @@ def make_folds(
         raise ValueError("cv gave no folds")
     for rows in observed.classes:
         if not all(fold.train[rows].any() for fold in folds):
+            lacking = f"the class {y[rows].tolist()[0]!r}" if loss.has_classes else "an event"
             raise ValueError(
-                f"cv gave a fold whose training rows lack the class {y[rows].tolist()[0]!r}: "
-                "pass a number of folds, which keeps every class in training"
+                f"cv gave a fold whose training rows lack {lacking}: "
+                "pass a number of folds, which keeps that in training"
             )
     return folds
 
@@ -142,7 +151,7 @@ def _random_folds(
 ) -> list[Fold]:
     counts = observed.counts
     groups = np.arange(len(counts))
-    available, unit = sum(observed.class_sizes), "rows; got n_samples"
+    available, unit = int(counts.sum()), "rows; got n_samples"
     if sample_groups is not None:
         groups = as_labels(sample_groups, "sample_groups")[2]
         if len(groups) != len(counts):

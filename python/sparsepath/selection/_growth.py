@@ -97,8 +97,8 @@ def has_reached_noise(path: Path, design: Design) -> bool:
     first, last = (float(norm) for norm in path.residual_norm[[0, -1]])
     # Noiseless data and separable classes never reach a floor. The residual then falls
     # exponentially, to rounding, but the deviance only as 1 / t: 1% of it is little enough.
-    is_squared = loss_of(path.problem).is_least_squares
-    if last <= first * (math.sqrt(np.finfo(path.coef.dtype).eps) if is_squared else 0.1):
+    has_classes = loss_of(path.problem).has_classes
+    if last <= first * (0.1 if has_classes else math.sqrt(np.finfo(path.coef.dtype).eps)):
         return True
     return float(path.t[-1]) >= _noise_time(design, path.problem, last)
 
@@ -117,7 +117,8 @@ def _noise_time(design: Design, problem: Problem, residual_norm: float) -> float
         norms = norms / (
             factors if groups is None else (factors / np.sqrt(np.bincount(groups)))[groups]
         )
-    return float(design.effective_samples**1.5 / np.median(norms[norms > 0]) / residual_norm)
+    gradient = loss_of(problem).gradient_norm(residual_norm, design.effective_samples)
+    return float(design.effective_samples**1.5 / np.median(norms[norms > 0]) / gradient)
 
 
 def _may_run_longer(path: Path) -> bool:

@@ -1,7 +1,5 @@
 """How well a path's models predict some of the rows."""
 
-import math
-
 import numpy as np
 
 from sparsepath._arrays import COMPLEX, DOUBLE
@@ -10,13 +8,11 @@ from sparsepath._design import Design
 from sparsepath._losses import loss_of
 from sparsepath._path import Path
 from sparsepath._problem import Problem
+from sparsepath._risk_sets import added_deviance
 from sparsepath._solvers import Interpolation, solver_of
 from sparsepath._typing import Array, FloatArray, IndexArray
 from sparsepath.selection._folds import Fold
 
-# A fit that separates a class can be arbitrarily sure of a wrong label, and one such row would
-# decide the whole curve. So a label's probability counts as at least 1e-5.
-_LARGEST_SURPRISE = -2 * math.log(1e-5)
 _BLOCK_ENTRIES = 1 << 22
 
 
@@ -54,16 +50,42 @@ class Models:
     def losses(self, design: Design, y: Array, rows: IndexArray, unit: float = 1) -> FloatArray:
         """(models, rows): |residual / unit|^2, or the deviance."""
         loss, classes = loss_of(self.problem), self.problem.classes
-        fitted = product(design, rows, self.columns, self.coef) + self.intercept[:, None]
-        outputs = len(classes) if classes is not None and loss.output_per_class else 1
-        fitted = fitted.reshape(-1, outputs, len(rows))
-        if classes is None:
+        if loss.compares_rows:
+            return self._added_deviances(design, y, rows)
+        fitted = self._linear(design, rows)
+        if loss.is_least_squares:
             return loss.pointwise(fitted / unit, y[rows] / np.float64(unit))
-        return np.minimum(loss.pointwise(fitted, classes.searchsorted(y[rows])), _LARGEST_SURPRISE)
+        losses = loss.pointwise(
+            fitted, y[rows] if classes is None else classes.searchsorted(y[rows])
+        )
+        return np.minimum(losses, loss.largest_held_out(y)) / unit / unit
+
+    def _linear(self, design: Design, rows: IndexArray) -> Array:
+        """(models, outputs, rows): the linear predictor."""
+        classes, offset = self.problem.classes, self.problem.offset
+        fitted = product(design, rows, self.columns, self.coef) + self.intercept[:, None]
+        outputs = (
+            len(classes) if classes is not None and loss_of(self.problem).output_per_class else 1
+        )
+        fitted = fitted.reshape(-1, outputs, len(rows))
+        return fitted if offset is None else fitted + offset[rows].T
+
+    def _added_deviances(self, design: Design, y: Array, rows: IndexArray) -> FloatArray:
+        """For a loss that compares each held-out row with all the others."""
+        kept, whole, relative = (
+            np.ones(len(y)) if given is None else given
+            for given in (self.problem.sample_counts, design.sample_counts, design.sample_weight)
+        )
+        added = np.zeros(len(y))
+        added[rows] = np.where(whole > kept, whole - kept, whole)[rows]
+        logs = self._linear(design, np.arange(len(y)))[:, 0]
+        return added_deviance(logs, y, kept * relative, added * relative)[:, rows]
 
     def errors(self, design: Design, y: Array, fold: Fold, unit: float = 1) -> FloatArray:
         """The weighted mean of each model's `losses` on the held-out rows, in bounded memory."""
         weights, height = fold.weights(design), max(_BLOCK_ENTRIES // max(self.coef.shape), 256)
+        if loss_of(self.problem).compares_rows:
+            height = len(weights)
         total = np.zeros(())
         for first in range(0, len(weights), height):
             part = slice(first, first + height)

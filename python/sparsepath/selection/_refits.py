@@ -19,7 +19,16 @@ from sparsepath.selection._criteria import Criterion
 from sparsepath.selection._growth import as_chosen
 from sparsepath.selection._supports import Supports
 
-_MODEL = ("include", "positive", "groups", "loss", "ridge")
+_MODEL = (
+    "include",
+    "positive",
+    "groups",
+    "loss",
+    "ridge",
+    "offset",
+    "huber_delta",
+    "robust_noise_std",
+)
 # A choice and its residual's design effect depend on each other, and mostly agree by the second.
 _ROUNDS = 4
 
@@ -48,7 +57,7 @@ class Refits:
     def __init__(
         self, design: Design, y: Array, problem: Problem, n_threads: Count | None = None
     ) -> None:
-        self.design, self.problem = design, problem
+        self.design, self.y, self.problem = design, y, problem
         model = {name: getattr(problem, name) for name in _MODEL}
         self._call = call = Call(OMP, {"X": design, "y": y, "n_threads": n_threads, **model})
         # A complex coefficient of a real-linear operator is, to the core, a group of two columns.

@@ -22,6 +22,7 @@ from sparsepath._typing import (
     Columns,
     Count,
     DataFrame,
+    DenseLike,
     FloatArray,
     IndexArray,
     LabelsLike,
@@ -126,6 +127,8 @@ def significance(
     exclude: Columns | None = None,
     groups: LabelsLike | None = None,
     loss: LossName = "squared",
+    huber_delta: Real | None = None,
+    offset: VectorLike | DenseLike | None = None,
     seed: Seed = 0,
     n_threads: Count | None = None,
     progress: bool = False,
@@ -147,8 +150,8 @@ def significance(
         How many columns each split picks. By default a sixth of the rows in a half, and fewer on
         long data or with a loss other than squared; all of them if X is narrow.
     fit_intercept : bool, default True or the Design's
-    sample_weight, sample_counts, exclude, loss
-        As for `omp`.
+    sample_weight, sample_counts, exclude, loss, huber_delta, offset
+        As for `omp`. Counts that vary more than Poisson's widen the intervals to match.
     include : indices, names or mask, optional
         Columns that every split tests.
     groups : array-like of shape (p,), optional
@@ -178,6 +181,7 @@ def significance(
     if design.dtype.kind == "c" or response.dtype.kind == "c":
         raise TypeError("significance needs a real X and y, not complex ones")
     model: dict[str, Any] = {"include": include, "exclude": exclude, "groups": groups, "loss": loss}
+    model |= {"huber_delta": huber_delta, "offset": offset}
     problem = omp_path(design, response, max_steps=0, **model).problem._replace(max_steps=None)
     model |= {"include": problem.include, "exclude": problem.exclude}  # halves have no names
     observed = Observations(design, response, loss_named(loss))
@@ -208,7 +212,8 @@ def _picks(
 ) -> list[IndexArray]:
     """OMP's columns on each half, given as counts of the rows."""
     is_dense = isinstance(design.matrix, np.ndarray) and design.sample_counts is None
-    if is_dense and loss_named(options["loss"]).is_least_squares:  # one batch shares its passes
+    is_plain = loss_named(options["loss"]).is_least_squares and options["offset"] is None
+    if is_dense and is_plain:  # one batch shares its passes
         signals = np.broadcast_to(y[:, None], halves.T.shape)
         codes = omp(design, signals, mask=halves.T > 0, n_threads=n_threads, **options)
         return [fit.selected for fit in codes]
@@ -313,8 +318,14 @@ def _estimate(refits: Refits, count: int) -> _Estimate:
     ):
         return _Estimate(found.columns, coef, coef, found.root, 0)
     scale = refitted.fit.residual_norm / math.sqrt(degrees)
-    if not loss_of(refits.problem).is_least_squares:  # a likelihood knows its noise level
+    loss, offset = loss_of(refits.problem), refits.problem.offset
+    if loss.has_classes or loss.compares_rows:  # these likelihoods know their noise level
         scale, degrees = 1.0, _MANY_DEGREES
+    elif not loss.is_least_squares:
+        weights = np.ones(half.shape[0]) if half.row_weights is None else half.row_weights
+        linear = product(half, rows := np.flatnonzero(weights), found.columns, coef)[0]
+        linear += refitted.fit.intercept + (0 if offset is None else offset[rows])
+        scale = loss.noise_level(linear, refits.y[rows], weights[rows], degrees)
     if half.sample_weight is not None:
         scale *= math.sqrt(design_effect(half.sample_weight, refitted.residual))
     lengths = np.hypot.reduce(found.root, axis=0)

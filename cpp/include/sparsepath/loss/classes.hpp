@@ -23,21 +23,18 @@ class ClassLoss : public SmoothLoss {
   }
 
  protected:
-  // Odds below exp of this are as good as 0, and would breed slow subnormal numbers.
-  static constexpr double kLowestLogOdds = -200;
-
   // Indicators of the classes from `first` on, for class numbers below `most`.
-  static Response indicators(const Design& design, const ConstBlock& y, Index first, Index most) {
+  static Response indicators(const Design& design, const ConstBlock& y, const Model& model,
+                             Index first, Index most) {
     const auto labels = y.col(0).array();
-    require(y.cols() == 1 && design.parts() == 1 && (labels == labels.floor()).all() &&
-                labels.minCoeff() >= 0 && labels.maxCoeff() < static_cast<double>(most),
-            "this loss needs a real X and one column of class numbers 0, 1, ...");
+    require(y.cols() == 1 && (labels == labels.floor()).all() && labels.minCoeff() >= 0 &&
+                labels.maxCoeff() < static_cast<double>(most),
+            "this loss needs one column of class numbers 0, 1, ...");
     const Index outputs = std::max(first, static_cast<Index>(labels.maxCoeff())) + 1 - first;
-    Response response{MatrixXd(y.rows(), outputs), outputs, {}};
+    Response response(design, MatrixXd(y.rows(), outputs), model, outputs);
     for (Index c = 0; c < outputs; ++c) {
       response.values.col(c) = (labels == static_cast<double>(first + c)).cast<double>();
     }
-    response.scale.norm = response.scale.raw_norm = std::sqrt(design.samples());
     return response;
   }
 
@@ -50,20 +47,21 @@ class ClassLoss : public SmoothLoss {
 class LogisticLoss final : public ClassLoss {
  public:
   using ClassLoss::ClassLoss;
-  static Response read(const Design& design, const ConstBlock& y) {
-    return indicators(design, y, 1, 2);
+  static Response read(const Design& design, const ConstBlock& y, const Model& model,
+                       Runtime& /*runtime*/) {
+    return indicators(design, y, model, 1, 2);
   }
 
   double curvature_bound() const override { return 0.25; }
   bool falls_for_ever() const override {
-    const auto lead = (2 * response_.col(0).array() - 1) * linear_.col(0).array();
+    const auto lead = (2 * response_.col(0).array() - 1) * own_linear().col(0).array();
     return (lead > tolerance::kClearLead || weights_.array() == 0).all();
   }
 
  private:
   void update() override {
     const auto logits = linear_.col(0).array();
-    total_odds_ = 1 + (-logits.abs()).max(kLowestLogOdds).exp();
+    total_odds_ = 1 + (-logits.abs()).max(kLowestExponent).exp();
     // The likelier class has probability 1 / total odds.
     probabilities_ = total_odds_.inverse();
     for (Index i = 0; i < logits.size(); ++i) {
@@ -78,16 +76,18 @@ class LogisticLoss final : public ClassLoss {
 class MultinomialLoss final : public ClassLoss {
  public:
   using ClassLoss::ClassLoss;
-  static Response read(const Design& design, const ConstBlock& y) {
-    return indicators(design, y, 0, y.rows());
+  static Response read(const Design& design, const ConstBlock& y, const Model& model,
+                       Runtime& /*runtime*/) {
+    return indicators(design, y, model, 0, y.rows());
   }
 
   double curvature_bound() const override { return 0.5; }
   bool ignores_level_of_outputs() const override { return true; }
   bool falls_for_ever() const override {
     for (Index i = 0; i < linear_.rows(); ++i) {
-      const double own = response_.row(i).dot(linear_.row(i));
-      if (weights_[i] > 0 && (linear_.row(i).array() >= own - tolerance::kClearLead).count() > 1)
+      const double own = response_.row(i).dot(own_linear().row(i));
+      if (weights_[i] > 0 &&
+          (own_linear().row(i).array() >= own - tolerance::kClearLead).count() > 1)
         return false;
     }
     return true;
@@ -96,7 +96,7 @@ class MultinomialLoss final : public ClassLoss {
  private:
   void update() override {
     shortfall_ = linear_.rowwise().maxCoeff();
-    probabilities_ = (linear_.array().colwise() - shortfall_).max(kLowestLogOdds).exp();
+    probabilities_ = (linear_.array().colwise() - shortfall_).max(kLowestExponent).exp();
     shortfall_ -= (response_.array() * linear_.array()).rowwise().sum();
     total_odds_ = probabilities_.rowwise().sum();
     probabilities_.colwise() /= total_odds_;

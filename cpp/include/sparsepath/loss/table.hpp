@@ -2,19 +2,21 @@
 #pragma once
 
 #include "sparsepath/loss/classes.hpp"
-#include "sparsepath/model/options.hpp"
+#include "sparsepath/loss/cox.hpp"
+#include "sparsepath/loss/huber.hpp"
+#include "sparsepath/loss/poisson.hpp"
 
 namespace sparsepath {
 
 struct LossKind {
   Loss loss;
   const char* name;  // in Python
-  Response (*read)(const Design& design, const ConstBlock& y);
-  std::unique_ptr<SmoothLoss> (*make)(const Design& design, const MatrixXd& response);
+  Response (*read)(const Design& design, const ConstBlock& y, const Model& model, Runtime& runtime);
+  std::unique_ptr<SmoothLoss> (*make)(const Design& design, const Response& response);
 
   template <class Class>
   static LossKind of(Loss loss, const char* name) {
-    const auto make = [](const Design& design, const MatrixXd& response) {
+    const auto make = [](const Design& design, const Response& response) {
       return std::unique_ptr<SmoothLoss>(std::make_unique<Class>(design, response));
     };
     return {loss, name, Class::read, make};
@@ -26,6 +28,9 @@ inline std::vector<LossKind> loss_kinds() {
   return {
       LossKind::of<LogisticLoss>(Loss::kLogistic, "logistic"),
       LossKind::of<MultinomialLoss>(Loss::kMultinomial, "multinomial"),
+      LossKind::of<PoissonLoss>(Loss::kPoisson, "poisson"),
+      LossKind::of<CoxLoss>(Loss::kCox, "cox"),
+      LossKind::of<HuberLoss>(Loss::kHuber, "huber"),
   };
 }
 

@@ -49,7 +49,7 @@ class NewtonFit {
 
   // Stops early at an iterate which shows that there is no minimiser.
   void refit() {
-    const double size = std::pow(problem_.scale().norm, 2);
+    const double size = problem_.response().deviance_size;
     memory_.clear();
     find_descent();
     double promised = kInfinity;
@@ -60,9 +60,10 @@ class NewtonFit {
       if (!exact) note_progress(decrement / promised);
       promised = decrement;
       // An exact step squares the error that is left, and another only shrinks it.
-      const bool last =
-          decrement <= (exact ? kEpsilon / 2 * size : tolerance::kLastFall * deviance_);
-      const double share = move(decrement, last, tolerance::kFlatDeviance * size);
+      const bool last = decrement <= (exact ? kEpsilon / 2 * size
+                                            : tolerance::kLastFall * std::min(deviance_, size));
+      const double share =
+          move(decrement, last, tolerance::kFlatDeviance * std::max(deviance_, size));
       if (last || (exact && share == 0)) return;
       if (share < 1) wasted_ += price() / 2;
       previous_descent_.swap(descent_);
@@ -71,7 +72,8 @@ class NewtonFit {
     }
   }
 
-  bool falls_for_ever() const { return !ridged_ && loss_->falls_for_ever(); }
+  bool falls_for_ever() const { return recedes_ || (!ridged_ && loss_->falls_for_ever()); }
+  bool recedes() const { return recedes_; }
   const SmoothLoss& loss() const { return *loss_; }
   double deviance() const { return deviance_; }
   const Indices& columns() const { return columns_; }
@@ -87,6 +89,7 @@ class NewtonFit {
     }
     problem_.write(columns, coefs.bottomRows(length(columns)), std::sqrt(deviance), point,
                    intercept.data());
+    if (loss_->ignores_common_level()) point.intercept[0] = 0;
   }
 
  private:
@@ -134,6 +137,8 @@ class NewtonFit {
         whole ? 1 : search_line(*loss_, predictors_, change_, decrement, deviance_ + slack, ridge);
     coefs_ += share * direction_;
     predictors_ += share * change_;
+    recedes_ = !ridged_ &&
+               (loss_->falls_for_ever_along(change_) || loss_->falls_for_ever_along(predictors_));
     if (whole) loss_->evaluate(predictors_);
     deviance_ = loss_->deviance();
     return share;
@@ -152,6 +157,7 @@ class NewtonFit {
   double deviance_ = 0;
   double wasted_ = kInfinity;  // steps, since the factor was new
   bool ridged_ = false;
+  bool recedes_ = false;  // the last step showed that there is no minimiser
 };
 
 }  // namespace sparsepath

@@ -68,6 +68,9 @@ enum class Loss : std::uint8_t {
   kSquared,
   kLogistic,     // y holds 0 and 1
   kMultinomial,  // y holds class numbers 0, 1, ...
+  kPoisson,      // y holds counts
+  kCox,          // y holds times, and in a second column 1 for an event or 0; centre the design
+  kHuber,
 };
 
 // Which models are allowed, and how they are scored.
@@ -82,6 +85,8 @@ struct Model {
   double ridge = 0;
   // Divides a score: one for each column, or for each group. If empty, 1 or sqrt(the group's size).
   VectorXd penalty_factor{};
+  MatrixXd offset{};  // added to the linear predictor: a column for each output, or empty
+  std::optional<double> huber_delta{};  // default: 1.345 robust_noise_std()
 };
 
 enum class Rule : std::uint8_t {

@@ -34,6 +34,7 @@ class Problem {
         !model.positive || (squared() && model.groups.empty() && y.cols() * design.parts() == 1),
         "positive needs one real signal, squared loss and no groups");
     require(model.ridge >= 0 && model.ridge < kInfinity, "ridge must be finite and at least 0");
+    require(!model.huber_delta || model.loss == Loss::kHuber, "huber_delta needs Huber loss");
     if (factors_.size() > 0) gains_.array() /= factors_.array();
     for (const Index column : expand(model.exclude)) gains_[column] = 0;
     for (const Index column : expand(model.include)) {
@@ -55,12 +56,15 @@ class Problem {
   const Model& model() const { return model_; }
   Runtime& runtime() const { return runtime_; }
   bool squared() const { return model_.loss == Loss::kSquared; }
-  Index rows() const { return y_.rows(); }
+  Index rows() const { return design().rows(); }
   Index cols() const { return gains_.size(); }
   Index outputs() const { return outputs_; }
-  const MatrixXd& y() const { return y_; }  // as the loss has read it
-  // An evaluator of a loss other than squared.
-  std::unique_ptr<SmoothLoss> make_loss() const { return kind_of(model_.loss).make(original_, y_); }
+  const MatrixXd& y() const { return y_; }  // for squared loss
+  // For a loss other than squared: y as it has read it, and an evaluator.
+  const Response& response() const { return response_; }
+  std::unique_ptr<SmoothLoss> make_loss() const {
+    return kind_of(model_.loss).make(original_, response_);
+  }
   const ResponseScale& scale() const { return scale_; }
   // The design's gains over the penalty factors, and 0 for a column that may not enter.
   const VectorXd& gains() const { return gains_; }
@@ -141,7 +145,7 @@ class Problem {
       point.support.reserve(columns.size()), point.coef.reserve(coefs.size());
     point.intercept.assign(y_means_.begin(), y_means_.end());
     point.residual_norm = residual_norm * scale_.unit;
-    for (Index v = 0; constant != nullptr && v < outputs(); ++v) point.intercept[v] = constant[v];
+    for (Index v = 0; constant != nullptr && v < outputs(); ++v) point.intercept[v] += constant[v];
     if (!projection_.columns().empty()) {
       auto fitted = fitted_.matrix(original_.rows(), outputs());
       auto own = included_coefs_.matrix(length(projection_.columns()), outputs());
@@ -181,9 +185,12 @@ class Problem {
 
   void standardise_response(const ConstBlock& y) {
     y_ = y;
+    if (model_.offset.size() > 0) y_ -= offset_of(model_, y.rows(), y.cols());
     outputs_ = y.cols();
     y_means_.resize(outputs() * original_.parts());
     scale_ = standardise(original_, {y_.data(), rows(), outputs()}, y_means_.data());
+    // The offset's rounding stays in the difference.
+    scale_.raw_norm += model_.offset.size() > 0 ? model_.offset.stableNorm() / scale_.unit : 0;
     if (included_.empty()) return;
     for (const Index column : included_) {
       runtime_.poll();
@@ -195,11 +202,12 @@ class Problem {
   }
 
   void read_response(const ConstBlock& y) {
-    Response response = kind_of(model_.loss).read(original_, y);
-    y_ = std::move(response.values);
-    outputs_ = response.outputs;
-    scale_ = response.scale;
-    y_means_.assign(outputs_, 0);
+    require(original_.parts() == 1, "this loss needs a real X");
+    if (!y.allFinite()) throw NonFiniteInput("y");
+    response_ = kind_of(model_.loss).read(original_, y, model_, runtime_);
+    outputs_ = response_.outputs;
+    scale_ = response_.scale;
+    y_means_.assign(outputs_, response_.level);
   }
 
   void append(const Indices& columns, const ConstBlock& coefs, Point& point) const {
@@ -234,6 +242,7 @@ class Problem {
   Indices included_;
   Index outputs_ = 1;
   MatrixXd y_, included_coordinates_;
+  Response response_;
   std::vector<double> y_means_;
   ResponseScale scale_;
   std::unique_ptr<Compression> compression_;

@@ -150,7 +150,8 @@ class Plan {
   bool has_entries(int log2) const { return n_ * p_ >= (Index{1} << log2); }
   bool columns_are_dear() const { return traits_.storage == Storage::kImplicit; }  // a product each
   bool gram_applies(const Model& model) const {
-    return real_dense() && model.loss == Loss::kSquared && model.groups.empty();
+    return real_dense() && model.loss == Loss::kSquared && model.groups.empty() &&
+           model.offset.size() == 0;
   }
   Index typical_steps(const BatchLimits& limits) const {
     const Index rank = std::min(n_, p_);

@@ -59,7 +59,8 @@ template <class T>
 Codes<T> omp_batch(const Design& design, const Signals& signals, const BatchLimits& limits,
                    Runtime& runtime, const Model& model, Rule rule) {
   require(signals.rows == design.rows(), "Y needs one row for each row of X");
-  require(model.loss == Loss::kSquared, "a batch needs squared loss");
+  require(model.loss == Loss::kSquared && model.offset.size() == 0,
+          "a batch needs squared loss and no offset");
   require(!signals.mask || design.parts() == 1, "a mask needs a real X");
   require(!(model.positive && rule == Rule::kOls), "the ols rule does not combine with positive");
   if (signals.count == 0) return CodeCollector<T>(0, 1, design.parts()).finish(runtime);

@@ -82,8 +82,9 @@ SPARSEPATH_DEFINITION Codes<double> omp_gram(const GramData& data, const BatchLi
                                              Runtime& runtime, const Model& model, Rule rule) {
   require(data.features > 0 && data.features < (Index{1} << 24),
           "G needs from 1 to 2^24 - 1 columns");
-  require(model.loss == Loss::kSquared && model.groups.empty() && !model.positive,
-          "omp_gram needs squared loss, and neither groups nor positive");
+  require(model.loss == Loss::kSquared && model.groups.empty() && !model.positive &&
+              model.offset.size() == 0,
+          "omp_gram needs squared loss, and no groups, positive or offset");
   runtime.work.routes.add(Route::kWholeGram);
   constexpr Index kBlock = 32;
   const detail::GramScaling scaling(data);

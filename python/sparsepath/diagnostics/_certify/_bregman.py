@@ -45,10 +45,8 @@ def check_bregman(frame: Frame, points: Points, path: Fit | Path) -> Findings:
     yield from check_limits(frame, points, path, None if counts is None else counts[-1])
     yield from check_end(frame, path, points)
     settled = np.full(len(path), frame.squared)
-    # A start that already separates the classes has no maximum-likelihood fit to sit at.
-    settled[0] = (
-        frame.squared or not points.fitted[:, 0].any() or frame.misclassification(points)[0] > 0
-    )
+    # A start that has no maximum-likelihood fit cannot sit at it.
+    settled[0] = frame.squared or not points.fitted[:, 0].any() or frame.boundedness(points, 0) > 0
     yield from check_stationary(frame, points, False, settled)
     if len(path) == 1:
         return

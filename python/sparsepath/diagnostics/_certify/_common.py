@@ -24,7 +24,7 @@ def check_model(
     intercept = np.reshape(intercept, points.offset.shape)
     leverage = np.abs(matrix.means[points.columns]) * reciprocal(matrix.norms[points.columns])
     shifts = product(leverage[None], np.abs(points.coef))[0]
-    if not problem.fit_intercept:
+    if not problem.fit_intercept or frame.loss.compares_rows:
         yield "intercept", intercept != 0
     elif frame.squared:
         size = frame.unit * (shifts + points.magnitude[:, None] / frame.root_n)

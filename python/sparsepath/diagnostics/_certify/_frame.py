@@ -115,7 +115,7 @@ class Frame:
             self.forbidden[problem.exclude] = True
         self.candidates = ~self.forbidden
         self.candidates[self.include] = False
-        self.has_offset = problem.fit_intercept and not self.squared
+        self.has_offset = problem.fit_intercept and not (self.squared or self.loss.compares_rows)
         self.length = float(matrix.lengths.max()) or 1.0
         self.gain, self.factors = matrix.lengths / self.length, np.ones(matrix.p)
         if (given := problem.penalty_factor) is not None:
@@ -124,14 +124,25 @@ class Frame:
         root_ridge = problem.ridge**0.5 * self.root_n * reciprocal(matrix.lengths)
         self.ridge = root_ridge**2 * self.candidates
         self.targets, self.unit, self.uncentred = response, self.root_n, 1.0
+        self.stiffness = 1.0
+        offset = np.zeros(matrix.n_rows) if problem.offset is None else problem.offset
+        self.row_offsets = offset.reshape(len(offset), -1) * (self.constant[:, None] > 0)
         if self.squared:
-            units, self.target_means, sizes = matrix.standardise(response)
+            shifted = response if problem.offset is None else response - self.row_offsets
+            units, self.target_means, sizes = matrix.standardise(shifted)
             self.unit = float(np.hypot.reduce(sizes)) or 1.0
             self.targets = units * (sizes / self.unit)
             self.uncentred += np.hypot.reduce(np.abs(self.target_means)) * self.root_n / self.unit
-        elif problem.classes is not None:
-            first = 0 if self.loss.output_per_class else 1
-            self.targets = 1.0 * (response == np.arange(first, len(problem.classes)))
+            self.uncentred += np.linalg.norm(self.row_offsets / self.unit)
+        else:
+            self.likelihood = LIKELIHOODS[self.loss](response, self.constant**2, problem)
+            self.unit, self.stiffness = (
+                self.root_n * self.likelihood.size,
+                self.likelihood.stiffness,
+            )
+            classes = problem.classes
+            outputs = len(classes) if classes is not None and self.loss.output_per_class else 1
+            self.targets = np.zeros((matrix.n_rows, outputs))
 
     def relative(self, error: ArrayLike, magnitude: Array) -> Array:
         """An error over the `magnitude` of its terms, or over |y| once their rounding is spent."""
@@ -162,32 +173,32 @@ class Frame:
         """Weighted targets minus predictions, for fitted values of shape (n, K, C)."""
         if self.squared:
             return self.targets[:, None] - fitted
-        errors = self.targets[:, None] - self.means(fitted)
-        return np.asarray(self.constant[:, None, None] * errors)
+        errors = self.likelihood.errors(self.predictor(fitted)) / self.likelihood.size
+        return np.where(self.constant[:, None, None] > 0, self.constant[:, None, None] * errors, 0)
 
-    def predictor(self, fitted: Array) -> Array:
+    def predictor(self, fitted: Array, *, with_offset: bool = True) -> Array:
         """The linear predictor; 0 on rows without weight."""
-        return fitted * reciprocal(self.constant)[:, None, None]
+        linear = fitted * (self.likelihood.size * reciprocal(self.constant))[:, None, None]
+        return linear + self.row_offsets[:, None] if with_offset else linear
 
-    def means(self, fitted: Array) -> Array:
-        """What a likelihood predicts for the targets."""
-        return LIKELIHOODS[self.loss].mean(self.predictor(fitted))
-
-    def misclassification(self, points: Points) -> Array:
-        """How far each point is from classifying every row rightly; 0 if it does."""
-        if not self.loss.has_classes:
-            return np.ones(len(points.magnitude))
-        logits = self.predictor(points.fitted)
-        best = logits.max(axis=2, initial=-np.inf if self.loss.output_per_class else 0)
-        lead = best - (logits * self.targets[:, None]).sum(axis=2)
-        return np.asarray((self.constant[:, None] * lead).max(axis=0) / points.magnitude)
+    def boundedness(self, points: Points, point: int) -> float:
+        """How far one point is from showing that the loss has no minimum; 0 if it does."""
+        if self.squared:
+            return 1.0
+        columns = points.columns[points.nonzero[:, point]]
+        free = self.matrix.columns(columns) * reciprocal(self.constant)[:, None]
+        free = np.column_stack([free, np.ones((len(free), int(self.has_offset)))])
+        linear = self.predictor(points.fitted[:, [point]], with_offset=False)[:, 0]
+        return self.likelihood.boundedness(linear, free)
 
     def misfit(self, fitted: Array) -> Array:
         """The residual's norm, or the root of the deviance, over `unit`."""
         if self.squared:
             return norms(self.residual(fitted))
-        losses = self.loss.pointwise(self.predictor(fitted).transpose(1, 2, 0), self.response[:, 0])
-        return np.asarray(np.sqrt(losses @ self.constant**2))
+        weights, linear = self.constant**2, self.predictor(fitted).transpose(1, 2, 0)
+        y = self.response[:, 0] if self.response.shape[1] == 1 else self.response
+        losses = np.where(weights > 0, self.loss.pointwise(linear, y, weights), 0)
+        return np.asarray(np.sqrt((losses @ weights).clip(0)) / self.likelihood.size)
 
     def points(self, coef: Array | sparse.csc_array, intercept: ArrayLike) -> Points:
         """Read a result's (p, K C) coefficients and K C intercepts."""
@@ -205,11 +216,13 @@ class Frame:
         shifts = self.matrix.means[columns, None, None] * values
         offset = np.reshape(intercept, (-1, outputs)) + shifts.sum(axis=0)
         unit_coef = values * self.matrix.norms[columns, None, None] / self.unit
-        magnitude = 1 + norms(unit_coef)
+        terms = norms(unit_coef)
         fitted = self.matrix.combine(columns, unit_coef)
         if self.has_offset:
+            offset = offset / self.likelihood.size
             fitted += self.constant[:, None, None] * offset
-            magnitude += np.linalg.norm(offset, axis=1) + norms(shifts)
+            terms += np.linalg.norm(offset, axis=1) + norms(shifts / self.likelihood.size)
+        magnitude = 1 + self.stiffness * terms
         return Points(columns, unit_coef, offset, fitted, self.residual(fitted), magnitude)
 
     def unexplained(self, points: Points) -> Array:

@@ -75,7 +75,13 @@ def _read_targets(
         raise ValueError("one signal of a joint fit proves nothing: pass the whole BatchFit and Y")
     if problem.masked != (mask is not None):
         raise ValueError("mask must be given exactly when the solver was given one")
-    labelled = loss_of(problem).has_classes
+    loss = loss_of(problem)
+    labelled = loss.has_classes
+    if not (labelled or loss.is_least_squares):
+        response = loss.read(y)[0]
+        if len(response) != n:
+            raise ValueError(f"y must have {n} rows for this result, got shape {response.shape}")
+        return response.reshape(n, -1), None
     values = np.asarray(y) if labelled else as_numbers(y, "y", allow_complex=True)
     shape = (n, len(result)) if isinstance(result, BatchFit) else (n,)
     if values.shape != shape:

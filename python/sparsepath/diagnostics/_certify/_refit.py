@@ -5,10 +5,9 @@ from scipy.optimize import nnls
 
 from sparsepath._typing import Array, BoolArray, IndexArray
 from sparsepath.diagnostics._certify._frame import Frame, Points, norms
-from sparsepath.diagnostics._certify._likelihoods import LIKELIHOODS
 from sparsepath.diagnostics._certify._span import Span, project_out
 from sparsepath.diagnostics._limits import require_affordable
-from sparsepath.diagnostics._scaled import product
+from sparsepath.diagnostics._scaled import product, reciprocal
 
 _ADVICE = "certify the omp_path with the same options, which holds every refit"
 
@@ -46,7 +45,7 @@ def maximum_likelihood(frame: Frame, last: Points, order: IndexArray, sizes: Ind
     offset = np.vstack([weights[: frame.has_offset].sum(axis=0), last.offset])
     fitted = np.hstack([product(basis[:n], weights), last.fitted])
     growth = np.maximum.accumulate(np.append(1, 1 / span.pivots[span.order]))[ranks]
-    magnitude = np.append(growth + norms(weights), last.magnitude)
+    magnitude = np.append(growth + frame.stiffness * norms(weights), last.magnitude)
     coef = np.hstack([coef, last.on(order)])
     return Points(order, coef, offset, fitted, frame.residual(fitted), magnitude)
 
@@ -55,23 +54,27 @@ def _newton(frame: Frame, basis: Array, weights: Array) -> Array:
     """Damped Newton steps on the weights of an orthonormal basis."""
     basis, ridge_rows = np.split(basis, [len(frame.targets)])
     ridge = ridge_rows.T @ ridge_rows
+    moves = basis * reciprocal(frame.constant)[:, None]
 
     def objective(weights: Array) -> float:
         misfit = frame.misfit((basis @ weights)[:, None])[0]
         return float(np.hypot(misfit, np.linalg.norm(ridge_rows @ weights)))
 
-    for _ in range(100):
+    for _ in range(500):
         fitted = (basis @ weights)[:, None]
         gradient = basis.T @ frame.residual(fitted)[:, 0] - ridge @ weights
         if np.linalg.norm(gradient) < 1e-15:
             break
-        covariance = LIKELIHOODS[frame.loss].covariance(frame.means(fitted)[:, 0])
-        hessian = product(basis.T, covariance[:, :, None] * basis[:, None, :, None])
+        falls = frame.likelihood.curvature(frame.predictor(fitted)[:, 0], moves)
+        hessian = product(basis.T * frame.constant, falls)
         hessian += ridge[:, None, :, None] * np.eye(weights.shape[1])[:, None]
         hessian = hessian.reshape(gradient.size, gradient.size)
         step = np.linalg.lstsq(hessian, gradient.ravel(), rcond=1e-14)[0]
-        move, ceiling = step.reshape(gradient.shape).copy(), objective(weights) + 1e-14
-        while objective(weights + move) > ceiling:
+        move, ceiling = (
+            step.reshape(gradient.shape).copy(),
+            objective(weights) * (1 + 1e-14) + 1e-14,
+        )
+        while not objective(weights + move) <= ceiling and move.any():
             move /= 2
         weights = weights + move
         if step @ gradient.ravel() < 1e-20 and np.linalg.norm(move) < 1e-8:

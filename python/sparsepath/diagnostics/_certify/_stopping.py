@@ -54,7 +54,7 @@ def check_end(
     if reason == StopReason.UNREACHABLE:
         yield "stop reason", _within_reach(frame, points) if frame.solver.damped else 1
     if reason == StopReason.SEPARABLE:
-        yield "stop reason", frame.misclassification(points)[-1]
+        yield "stop reason", frame.boundedness(points, -1)
     claims = (StopReason.EXACT_FIT, StopReason.NO_CORRELATION, StopReason.NOISE_STD)
     if reason == StopReason.SEPARABLE or not (complete or reason in claims):
         return

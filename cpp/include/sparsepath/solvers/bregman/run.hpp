@@ -24,7 +24,7 @@ class BregmanRun {
         start_(problem, sweeper_, watch_.grouping(), residual(0)) {
     const double unit = problem.scale().unit / problem.original().largest_scaled_norm();
     const double gradient = start_.largest_gradient > 0 ? start_.largest_gradient : 1;
-    result_.kappa = options.kappa.value_or(10 * gradient * unit);
+    result_.kappa = options.kappa.value_or(10 * gradient * unit / problem.response().stiffness);
     state_.kappa = result_.kappa / unit;
     require(std::isnormal(state_.kappa), "kappa is out of range for the scale of X and y");
   }

@@ -43,7 +43,8 @@ class SmoothDynamics final : public Dynamics {
     const double deviance = loss_->deviance();
     lowest_deviance_ = std::min(lowest_deviance_, deviance);
     return !(deviance <=
-             lowest_deviance_ + tolerance::kFlatDeviance * std::pow(problem_.scale().norm, 2));
+             lowest_deviance_ + tolerance::kFlatDeviance *
+                                    std::max(problem_.response().deviance_size, lowest_deviance_));
   }
 
   double slope_left() const override {
@@ -73,9 +74,17 @@ class SmoothDynamics final : public Dynamics {
     return (free_gains_.asDiagonal() * free_gradient_).lpNorm<Eigen::Infinity>();
   }
   double coef_norm() const override {
-    return std::hypot((state_.gains.col(0).asDiagonal() * state_.x).norm(), free_.norm());
+    return problem_.response().stiffness *
+           std::hypot((state_.gains.col(0).asDiagonal() * state_.x).norm(), free_.norm());
   }
-  bool falls_for_ever() const override { return loss_->falls_for_ever(); }
+  // Where no iterate can show it, Newton's steps on the active columns do.
+  bool falls_for_ever() const override {
+    if (loss_->falls_for_ever()) return true;
+    NewtonFit fit(problem_);
+    for (const Index row : state_.active) fit.append(state_.columns[row]);
+    fit.refit();
+    return fit.recedes();
+  }
 
   double curvature_bound() const override { return loss_->curvature_bound(); }
   Index unshrunk_rows() const override { return free_.rows(); }

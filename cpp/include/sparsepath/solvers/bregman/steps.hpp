@@ -43,7 +43,8 @@ class DefaultStep {
   // Steps come from a ladder, so that they form long runs and rounding does not change them. Its
   // rungs are irrational multiples of 1 / kappa, so no iterate falls exactly on the first entry.
   double rung_below(double step) const {
-    const double base = 1 / (state_.kappa * run_.problem().time_unit());
+    const double base =
+        1 / (state_.kappa * run_.problem().time_unit() * run_.problem().response().stiffness);
     const double rung = std::floor(kRungsInOctave * std::log2(step / base) - 0.5) + 0.5;
     return base * std::exp2(rung / kRungsInOctave);
   }
@@ -110,8 +111,9 @@ inline double safe_step(Problem& problem, double callers_kappa) {
       coefs, 12);
   double curvature = lanczos.value(lanczos.steps() - 1);
   if (!problem.squared()) {
-    curvature =
-        std::max(curvature, design.centred() ? 1.0 : 0.0) * problem.make_loss()->curvature_bound();
+    const auto loss = problem.make_loss();
+    loss->evaluate(MatrixXd::Zero(problem.rows(), problem.outputs()));
+    curvature = std::max(curvature, design.centred() ? 1.0 : 0.0) * loss->curvature_bound();
   }
   const double norm = problem.original().largest_scaled_norm();
   return problem.original().samples() / norm / (callers_kappa * norm) / curvature;

@@ -1,0 +1,1 @@
+#include "sparsepath/solvers/robust_noise.hpp"
