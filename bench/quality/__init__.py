@@ -1,0 +1,1 @@
+"""The default estimators' models beside their peers': ``python -m bench.quality --help``."""

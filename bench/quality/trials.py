@@ -1,0 +1,87 @@
+"""One fit of one method: its test error, its columns and its CPU time."""
+
+import subprocess
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import abess
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LassoCV, LogisticRegressionCV
+from sklearn.metrics import log_loss, mean_squared_error
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import StandardScaler
+
+
+class Trial(NamedTuple):
+    error: float  # mean squared error, or log loss
+    size: int
+    seconds: float
+    support: frozenset = frozenset()
+
+
+def run(model, X, X_test, y, y_test):
+    start = time.process_time()
+    model.fit(X, y)
+    seconds = time.process_time() - start
+    if is_classifier(model):
+        error = log_loss(y_test, model.predict_proba(X_test), labels=np.unique(y))
+    else:
+        error = mean_squared_error(y_test, model.predict(X_test))
+    parts = getattr(model, "estimators_", [model])
+    coef = np.vstack([np.atleast_2d(part.coef_) for part in parts])
+    support = np.flatnonzero(coef.any(axis=0 if coef.shape[1] == X.shape[1] else 1))
+    return Trial(error, len(support), seconds, frozenset(support))
+
+
+def standardised(model, X, X_test, y, y_test):
+    """A peer on standardised columns. The scaling is not timed."""
+    scaler = StandardScaler().fit(X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # at their smallest penalties
+        warnings.filterwarnings("ignore", "The least populated class")
+        return run(model, scaler.transform(X), scaler.transform(X_test), y, y_test)
+
+
+def lasso_cv(*split):
+    return standardised(LassoCV(), *split)
+
+
+def logistic_cv(*split):
+    """L1, tuned for log loss. One class against the rest: saga needs minutes on the wide sets."""
+    model = LogisticRegressionCV(
+        l1_ratios=(1,),
+        solver="liblinear",
+        scoring="neg_log_loss",
+        random_state=0,
+        use_legacy_attributes=False,
+    )
+    return standardised(OneVsRestClassifier(model), *split)
+
+
+def abess_regression(*split):
+    return run(abess.LinearRegression(), *split)
+
+
+def abess_classifier(X, X_test, y, y_test):
+    model = abess.LogisticRegression() if y.max() == 1 else abess.MultinomialRegression()
+    return run(model, X, X_test, y, y_test)
+
+
+def class_frequencies(X, X_test, y, y_test):
+    return Trial(-np.log(np.bincount(y) / len(y))[y_test].mean(), 0, 0.0)
+
+
+def cv_glmnet(X, X_test, y, y_test):
+    """R's cv.glmnet at lambda.min, timed inside R."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, values in {"X": X, "X_test": X_test, "y": y}.items():
+            values.astype(float).tofile(Path(folder, name))
+        subprocess.run(["Rscript", Path(__file__).with_name("glmnet.R"), folder], check=True)
+        seconds, size, *probabilities = np.fromfile(Path(folder, "result"))
+    error = log_loss(y_test, np.reshape(probabilities, (len(y_test), -1)), labels=np.unique(y))
+    return Trial(error, int(size), seconds)
