@@ -18,7 +18,7 @@ def main():
     print("In brackets: how often the gene is among LASSO's first 10, on 100 halves.\n")
     for kind in sorted(set(kinds)):
         y, y_test = kinds == kind, test_kinds == kind
-        model = ISSRegressor().fit(X, y)
+        model = ISSRegressor(criterion="ebicc").fit(X, y)
         wrong = ((model.predict(X_test) > 0.5) != y_test).sum()
         stability = sparsepath.stability_selection(
             sparsepath.lasso_path, X, y, fit_intercept=True, n_nonzero_coefs=10

@@ -24,8 +24,9 @@ def main():
     (X, y), (X_test, y_test) = load("train"), load("test")
     print(f"{X.shape[1]} genes, {len(y)} samples to fit, {len(y_test)} held out\n")
     models = {
-        # A few genes separate 63 samples, so OMP stops early, too sure of itself.
-        "OMP": OMPClassifier(),
+        # A few genes separate 63 samples, so without a ridge OMP is too sure of itself.
+        "OMP, no ridge": OMPClassifier(criterion="ebicc", ridge=0),
+        "OMP, cross-validated": OMPClassifier(),
         "Bregman, first 20 genes": LBClassifier(n_nonzero_coefs=20),
         "Bregman, cross-validated": LBClassifier(),
     }
@@ -35,7 +36,7 @@ def main():
         loss = log_loss(y_test, model.predict_proba(X_test))
         genes = model.fits_[0].support_names
         first = ", ".join(genes[:4]) + (", ..." if len(genes) > 4 else "")
-        print(f"{name:<25} {wrong} wrong, log loss {loss:5.2f}, {len(genes):2} genes: {first}")
+        print(f"{name:<25} {wrong} wrong, log loss {loss:5.2f}, {len(genes):3} genes: {first}")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,9 @@ def quadratic(load):
 
 def khan():
     def both_parts(name):
-        return np.vstack([pd.read_csv(ISLP / f"Khan_{name}{part}.csv") for part in ("train", "test")])
+        return np.vstack(
+            [pd.read_csv(ISLP / f"Khan_{name}{part}.csv") for part in ("train", "test")]
+        )
 
     return both_parts("x"), both_parts("y")[:, 0]
 

@@ -1,6 +1,5 @@
 """Estimators read data as users hold it, and describe themselves to editors."""
 
-import inspect
 import typing
 
 import numpy as np
@@ -70,5 +69,5 @@ def test_every_parameter_is_typed_and_documented(estimator):
     hints = typing.get_type_hints(estimator.__init__)
     for name in estimator().get_params():
         assert hints[name] is not typing.Any
-        assert name in inspect.getsource(estimator).split('"""')[1]
+        assert name in estimator.__doc__
     assert "X" in typing.get_type_hints(estimator.fit)

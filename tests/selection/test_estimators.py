@@ -17,6 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import sparsepath
 from sparsepath.estimators import (
     ISSRegressor,
+    LassoRegressor,
     LBClassifier,
     LBRegressor,
     OMPClassifier,
@@ -29,12 +30,26 @@ CLASSIFIERS = [OMPClassifier, LBClassifier]
 every_regressor = pytest.mark.parametrize("regressor", REGRESSORS)
 
 
-@pytest.mark.parametrize("estimator", [*REGRESSORS, *CLASSIFIERS, OMPCoder])
-def test_scikit_learn_checks(estimator):
-    results = check_estimator(estimator(), on_skip=None)
+@pytest.mark.parametrize(
+    ("estimator", "chooses"),
+    [
+        *((estimator(), True) for estimator in [*REGRESSORS, LassoRegressor, *CLASSIFIERS]),
+        (OMPRegressor(n_nonzero_coefs=3), False),
+        (ISSRegressor(n_nonzero_coefs=3), False),
+        (LassoRegressor(alpha=0.01, ridge=0.01), False),
+        (OMPClassifier(n_nonzero_coefs=3, ridge=0.01), False),
+        (OMPCoder(), False),
+    ],
+    ids=str,
+)
+def test_scikit_learn_checks(estimator, chooses):
+    # A model that chooses its size must know how many rows were observed: that is sample_counts.
+    repeated = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    expected = dict.fromkeys(repeated, "weights are relative") if chooses else {}
+    results = check_estimator(estimator, expected_failed_checks=expected, on_skip=None)
     # scikit-learn itself skips that one unless SciPy was imported in array API mode.
     skipped = {result["check_name"] for result in results if result["status"] != "passed"}
-    assert skipped <= {"check_array_api_input"}
+    assert skipped <= {"check_array_api_input", *expected}
 
 
 @every_regressor
@@ -135,14 +150,12 @@ def test_classifiers_give_the_maximum_likelihood_fit_on_the_true_columns(classif
     np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-5)
 
 
-def test_bregman_classifier_cross_validates_unless_a_class_is_too_rare():
+def test_bregman_classifier_cross_validates_even_if_a_class_is_rare():
     X, y = labelled(150, 10, 2)
-    default, validated = (LBClassifier(criterion=name).fit(X, y) for name in (None, "cv"))
-    np.testing.assert_array_equal(default.coef_, validated.coef_)
     y[0] = 2
-    default, scored = (LBClassifier(criterion=name).fit(X, y) for name in (None, "ebicc"))
-    np.testing.assert_array_equal(default.coef_, scored.coef_)
-    assert default.coef_.any()
+    model = LBClassifier().fit(X, y)
+    np.testing.assert_array_equal(model.coef_, model.cv_.fit.coef.T)
+    assert model.coef_.any()
 
 
 @pytest.mark.parametrize(

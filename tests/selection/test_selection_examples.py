@@ -44,6 +44,6 @@ def test_a_few_markers_beat_none_and_one_is_stable(printed):
 @pytest.mark.parametrize("printed", ["tumour_classes.py"], indirect=True)
 def test_tumour_classes_are_told_apart(printed):
     wrong = [int(count) for count in re.findall(r"(\d+) wrong", printed)]
-    assert len(wrong) == 3
+    assert len(wrong) == 4
     assert max(wrong) < 10  # always naming the commonest class gets 14 wrong
-    assert wrong[-1] <= 2
+    assert max(wrong[1], wrong[-1]) <= 2

@@ -3,12 +3,18 @@
 from sparsepath._stored import publish
 from sparsepath.estimators._classifiers import LBClassifier, OMPClassifier
 from sparsepath.estimators._coder import OMPCoder
-from sparsepath.estimators._regressors import ISSRegressor, LBRegressor, OMPRegressor
+from sparsepath.estimators._regressors import (
+    ISSRegressor,
+    LassoRegressor,
+    LBRegressor,
+    OMPRegressor,
+)
 
 __all__ = [
     "ISSRegressor",
     "LBClassifier",
     "LBRegressor",
+    "LassoRegressor",
     "OMPClassifier",
     "OMPCoder",
     "OMPRegressor",

@@ -1,31 +1,41 @@
 """Classifiers: logistic and multinomial OMP and linearized Bregman."""
 
-import numbers
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import scipy.special
 from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from sparsepath import Design, lb_path, omp_path
-from sparsepath._arrays import as_labels
-from sparsepath._losses import MULTINOMIAL
-from sparsepath._typing import Array, Count, LabelsLike, Real, VectorLike
-from sparsepath.estimators._base import PathModel
-from sparsepath.estimators._inputs import Features
-from sparsepath.selection._folds import Observations
+from sparsepath._arrays import as_labels, as_reals
+from sparsepath._losses import LOGISTIC, MULTINOMIAL
+from sparsepath._solvers import LB, OMP
+from sparsepath._typing import Array, Count, FloatArray, IndexArray, LabelsLike, Real
+from sparsepath._weights import as_weights, combined
+from sparsepath.estimators._base import SelectingModel
+from sparsepath.estimators._inputs import Features, Weights
 
 Self = TypeVar("Self", bound="PathClassifier")
 
 
-class PathClassifier(ClassifierMixin, PathModel):  # type: ignore[misc]
+@dataclass(kw_only=True, eq=False, repr=False)
+class PathClassifier(ClassifierMixin, SelectingModel):  # type: ignore[misc]
     """Logistic loss for two classes, and multinomial loss for more."""
 
+    class_weight: Mapping[Any, Real] | Literal["balanced"] | None = None
+
     def fit(
-        self: Self, X: Features, y: LabelsLike, sample_weight: VectorLike | None = None
+        self: Self,
+        X: Features,
+        y: LabelsLike,
+        sample_weight: Weights = None,
+        *,
+        sample_counts: Weights = None,
+        groups: LabelsLike | None = None,
     ) -> Self:
         """Choose and fit the model.
 
@@ -34,25 +44,32 @@ class PathClassifier(ClassifierMixin, PathModel):  # type: ignore[misc]
         X : array-like or sparse matrix of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
             Two or more labels, which end up sorted in `classes_`.
-        sample_weight : array-like of shape (n_samples,), optional
-            Whole numbers are counts; any others are relative. Weight 0 drops a row.
+        sample_weight : float or array-like of shape (n_samples,), optional
+            Relative: a common factor changes nothing. Weight 0 drops a row.
+        sample_counts : array-like of shape (n_samples,), optional
+            How many times each row was observed.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same label, such as one patient's, stay in the same fold.
         """
-        design, y = self._read(X, y, sample_weight)
-        labels, _, kinds = as_labels(column_or_1d(y, warn=True), "y")
+        matrix, y = self._read(X, y)
+        y = column_or_1d(y, warn=True)
+        labels, _, kinds = as_labels(y, "y")
         check_classification_targets(y)
-        weighty = np.flatnonzero(np.bincount(kinds, design.sample_weight))
-        classes = labels[weighty]
+        if self.class_weight is not None:
+            sample_weight = self._with_class_weight(labels, kinds, sample_weight, sample_counts)
+        design = self._design(matrix, sample_weight, sample_counts)
+        present = np.flatnonzero(np.bincount(kinds, design.row_weights))
+        classes = labels[present]
         if len(classes) < 2:
             raise ValueError(f"y needs two or more classes; got one class, {classes.tolist()[0]!r}")
         # Rows of weight 0 may hold any other label: which code they get is immaterial.
-        codes = np.asarray(np.searchsorted(weighty, kinds)) % len(classes)
-        loss = "logistic" if len(classes) == 2 else "multinomial"
-        options = self._options() | {"loss": loss, "n_threads": self.n_threads}
-        fit = self._choose(design, codes, options)
-        self._keep([fit], classes=classes)
+        codes = present.searchsorted(kinds) % len(classes)
+        loss = LOGISTIC if len(classes) == 2 else MULTINOMIAL
+        choice = self._choose(self._task(design, codes, groups, loss=loss.name))
+        self._keep([choice], as_lists=False, classes=classes)
         self.classes_ = classes
-        self.coef_ = np.array(fit.coef.T, ndmin=2)
-        self.intercept_ = np.full(len(self.coef_), fit.intercept, dtype=self.coef_.dtype)
+        self.coef_ = np.array(choice.fit.coef.T, ndmin=2)
+        self.intercept_ = np.full(len(self.coef_), choice.fit.intercept, dtype=self.coef_.dtype)
         return self
 
     def decision_function(self, X: Features) -> Array:
@@ -77,24 +94,49 @@ class PathClassifier(ClassifierMixin, PathModel):  # type: ignore[misc]
         scores = self._linear_scores(X)
         return np.hstack([np.zeros_like(scores), scores]) if len(self.classes_) == 2 else scores
 
+    def _with_class_weight(
+        self, labels: Array, kinds: IndexArray, sample_weight: Weights, sample_counts: Weights
+    ) -> FloatArray:
+        _, weights, counts = as_weights(sample_weight, sample_counts, len(kinds))
+        if self.class_weight == "balanced":
+            totals = np.bincount(kinds, combined(weights, counts))
+            factors = 1 / np.where(totals > 0, totals, np.inf)
+        else:
+            given = compute_class_weight(self.class_weight, classes=labels, y=labels)
+            factors = as_reals(given, "class_weight")
+        return factors[kinds] * (1 if weights is None else weights)
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class OMPClassifier(PathClassifier):
-    """Logistic or multinomial regression on greedily chosen columns.
+    """Logistic or multinomial regression with a ridge, on greedily chosen columns.
+
+    By default the size and the ridge are chosen by held-out deviance.
 
     Parameters
     ----------
     n_nonzero_coefs : int, optional
-        A stopping rule, as in `omp`. The path also ends once the classes are separated.
-    groups : array-like of shape (n_features,), optional
-        One label per column; a group enters whole.
-    criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
-        As in `OMPRegressor`, which also lists the fitted attributes.
+        A stopping rule, as in `omp`.
+    ridge : float, optional
+        As in `omp`. By default it is chosen. With a stopping rule or an information criterion it
+        is 0, unless the classes are then separated.
+    groups, penalty_factor
+        As in `omp`. These `groups` are of columns; those of `fit` are of rows.
+    class_weight : dict or "balanced", optional
+        Multiplies the weights of each class's rows. "balanced" makes all classes weigh the same.
+    criterion, prune, cv, random_state, fit_intercept, normalize, include, exclude, n_threads
+        As in `OMPRegressor`, which also lists the other fitted attributes.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    coef_ : ndarray of shape (n_classes, n_features), or (1, n_features) for two classes
     """
 
-    _solver = omp_path
+    _solver = OMP
 
     n_nonzero_coefs: Count | None = None
+    ridge: Real | None = None
     groups: LabelsLike | None = None
 
 
@@ -102,29 +144,25 @@ class OMPClassifier(PathClassifier):
 class LBClassifier(PathClassifier):
     """Logistic or multinomial regression by linearized Bregman iteration.
 
-    Cross-validation and stopping rules give an iterate, which stays well calibrated on separable
-    classes. Cross-validation is the default, unless a class has fewer rows than there are folds.
-    An information criterion gives fewer columns: the maximum-likelihood refit of a support.
+    Cross-validation, the default, and stopping rules give an iterate. An information criterion
+    gives fewer columns: the refit of a support, with a ridge if it separates the classes.
 
     Parameters
     ----------
     n_nonzero_coefs, t_max : optional
         Stopping rules, as in `lb_path`.
-    kappa, step, groups
+    kappa, step, groups, penalty_factor
         As in `lb_path`.
-    criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
+    class_weight
+        As in `OMPClassifier`.
+    criterion, prune, cv, random_state, fit_intercept, normalize, include, exclude, n_threads
         As in `OMPRegressor`, which also lists the fitted attributes.
     """
 
-    _solver = lb_path
+    _solver = LB
 
     n_nonzero_coefs: Count | None = None
     t_max: Real | None = None
     kappa: Real | None = None
     step: Real | None = None
     groups: LabelsLike | None = None
-
-    def _default_criterion(self, design: Design, y: Array) -> str:
-        rarest = min(Observations(design, y, MULTINOMIAL).class_sizes)
-        has_too_few = isinstance(self.cv, numbers.Integral) and rarest < int(self.cv)
-        return super()._default_criterion(design, y) if has_too_few else "cv"

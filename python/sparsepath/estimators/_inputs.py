@@ -8,10 +8,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 from sparsepath._arrays import as_numbers
-from sparsepath._typing import Array, DenseLike
+from sparsepath._typing import Array, DenseLike, Real, VectorLike
 
 Features: TypeAlias = DenseLike | scipy.sparse.sparray | scipy.sparse.spmatrix
 Matrix: TypeAlias = Array | scipy.sparse.csr_array | scipy.sparse.csc_array
+Weights: TypeAlias = Real | VectorLike | None
 
 
 def read_matrix(value: Features, name: str, *, finite: bool = True) -> Matrix:

@@ -1,18 +1,31 @@
-"""Regressors: OMP, inverse scale space and linearized Bregman."""
+"""Regressors: OMP, inverse scale space, linearized Bregman and the elastic net."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from sparsepath import Design, Fit, iss_path, lb_path, omp, omp_path
-from sparsepath._arrays import as_numbers, require_finite
+from sparsepath import omp
+from sparsepath._arrays import as_numbers, as_real, require_finite
+from sparsepath._solvers import ISS, LASSO, LB, OMP
 from sparsepath._threads import run_jobs
-from sparsepath._typing import Array, Count, DenseLike, LabelsLike, Real, RuleName, VectorLike
-from sparsepath.estimators._base import PathModel
-from sparsepath.estimators._inputs import Features
+from sparsepath._typing import (
+    Array,
+    Count,
+    DenseLike,
+    FloatArray,
+    LabelsLike,
+    Real,
+    RuleName,
+    VectorLike,
+)
+from sparsepath.estimators._base import PathModel, SelectingModel
+from sparsepath.estimators._inputs import Features, Weights
+from sparsepath.selection._choice import at_end, cross_validated
 from sparsepath.selection._growth import has_stopping_rule
+from sparsepath.selection._task import Choice, Task
 
 Self = TypeVar("Self", bound="PathRegressor")
 
@@ -21,7 +34,13 @@ class PathRegressor(MultiOutputMixin, RegressorMixin, PathModel):  # type: ignor
     """Fits each target on its own, on one shared design."""
 
     def fit(
-        self: Self, X: Features, y: VectorLike | DenseLike, sample_weight: VectorLike | None = None
+        self: Self,
+        X: Features,
+        y: VectorLike | DenseLike,
+        sample_weight: Weights = None,
+        *,
+        sample_counts: Weights = None,
+        groups: LabelsLike | None = None,
     ) -> Self:
         """Choose and fit the model.
 
@@ -29,16 +48,21 @@ class PathRegressor(MultiOutputMixin, RegressorMixin, PathModel):  # type: ignor
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
-        sample_weight : array-like of shape (n_samples,), optional
-            Whole numbers are counts; any others are relative.
+        sample_weight : float or array-like of shape (n_samples,), optional
+            Relative: a common factor changes nothing. Weight 0 drops a row.
+        sample_counts : array-like of shape (n_samples,), optional
+            How many times each row was observed.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same label, such as one patient's, stay in the same fold.
         """
-        design, y = self._read(X, y, sample_weight)
+        matrix, y = self._read(X, y)
         y = as_numbers(y, "y")
         require_finite(y, "y")
-        fits = self._fit_targets(design, y)
-        self._keep(fits)
-        coef = np.array([fit.coef for fit in fits])
-        intercept = np.array([fit.intercept for fit in fits], dtype=coef.dtype)
+        task = self._task(self._design(matrix, sample_weight, sample_counts), y, groups)
+        choices = self._choose_each(task) if y.ndim == 2 else [self._choose(task)]
+        self._keep(choices, as_lists=y.ndim == 2)
+        coef = np.array([fit.coef for fit in self.fits_])
+        intercept = np.array([fit.intercept for fit in self.fits_], dtype=coef.dtype)
         self.coef_: Array = coef if y.ndim == 2 else coef[0]
         self.intercept_: Array = intercept if y.ndim == 2 else intercept[0]
         return self
@@ -47,34 +71,36 @@ class PathRegressor(MultiOutputMixin, RegressorMixin, PathModel):  # type: ignor
         """Predict, with shape (n_samples,) or (n_samples, n_targets) as y had."""
         return self._linear_scores(X)
 
-    def _fit_targets(self, design: Design, y: Array) -> list[Fit]:
-        options = self._options()
-        return run_jobs(
-            lambda target, threads: self._choose(design, target, options | {"n_threads": threads}),
-            list(np.atleast_2d(y.T)),
-            design.shape,
-            n_threads=self.n_threads,
-        )
+    def _choose_each(self, task: Task) -> list[Choice]:
+        def work(target: Array, threads: int) -> Choice:
+            return self._choose(replace(task.changed(n_threads=threads), y=target))
+
+        return run_jobs(work, list(task.y.T), task.design.shape, n_threads=self.n_threads)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class OMPRegressor(PathRegressor):
+class OMPRegressor(PathRegressor, SelectingModel):
     """Orthogonal matching pursuit that chooses its own size.
+
+    By default the model is the sparse least-squares fit that an information criterion prefers,
+    unless cross-validation shows that another size or a ridge predicts clearly better.
 
     Parameters
     ----------
     n_nonzero_coefs, max_residual_norm, noise_std : optional
-        Stopping rules, as in `omp`.
-    rule, positive, groups
-        As in `omp`.
+        Stopping rules, as in `omp`. The model is the one where the first of them holds.
+    ridge : float, optional
+        As in `omp`. By default it is chosen, or 0 with a stopping rule or a `criterion`.
+    rule, positive, groups, penalty_factor
+        As in `omp`. These `groups` are of columns; those of `fit` are of rows.
     criterion : {"ebicc", "ebic", "bic", "aicc", "cv", "cv_one_se"}, optional
-        How the model is chosen: as in `select`, or as in `cross_validate`. A stopping rule bounds
-        the search. By default the model is the one where the stopping rule holds, or with no
-        rule the choice of "ebicc".
+        Choose by this alone, as `select` or `cross_validate` does, within any stopping rule.
     prune : bool, default=True
         Follow an information criterion with backward elimination.
-    cv : int, splitter or iterable of (train, test), default=5
-        The folds, when `criterion` is "cv" or "cv_one_se".
+    cv : int, splitter or iterable of (train, test), optional
+        The folds: by default five, shuffled.
+    random_state : int, numpy Generator or RandomState, or None, default=0
+        Decides the folds, unless `cv` lists them or is a splitter.
     fit_intercept, normalize : bool, default=True
         As in the solvers. Coefficients are in the units of X either way.
     include, exclude : indices, column names or boolean mask, optional
@@ -84,74 +110,83 @@ class OMPRegressor(PathRegressor):
 
     Attributes
     ----------
-    coef_ : ndarray of shape (n_features,) or (n_outputs, n_features)
-        One row per target if y is a matrix, or per class (a single row for two classes).
-    intercept_ : float or ndarray of shape (n_outputs,)
+    coef_ : ndarray of shape (n_features,) or (n_targets, n_features)
+    intercept_ : float or ndarray of shape (n_targets,)
     support_ : ndarray of int
-        The columns in use, in ascending order.
+        The columns in use, in ascending order. `transform` keeps these.
+    ridge_ : float
+    path_ : Path
+        The path that the model came from.
+    cv_ : CrossValidation or None
+        The held-out error along that path, if folds were used. If y is a matrix, these three have
+        an entry for each target.
     fits_ : list of Fit
-        The solver's record for each target; one for a classifier.
+        The solver's record for each target.
     """
 
-    _solver = omp_path
+    _solver = OMP
 
     n_nonzero_coefs: Count | None = None
     max_residual_norm: Real | None = None
     noise_std: Real | None = None
+    ridge: Real | None = None
     rule: RuleName = "omp"
     positive: bool = False
     groups: LabelsLike | None = None
 
-    def _fit_targets(self, design: Design, y: Array) -> list[Fit]:
-        options = self._options()
-        if self.criterion is not None or not has_stopping_rule(options):
-            return super()._fit_targets(design, y)
-        # No path is needed, and several targets make one batch.
-        solved = omp(design, y, n_threads=self.n_threads, **options)
-        return [solved] if isinstance(solved, Fit) else list(solved)
+    def _choose_each(self, task: Task) -> list[Choice]:
+        if self.criterion is not None or not has_stopping_rule(task.options):
+            return super()._choose_each(task)
+        return [Choice(fit) for fit in omp(task.design, task.y, **task.options)]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ISSRegressor(PathRegressor):
+class ISSRegressor(PathRegressor, SelectingModel):
     """A point of the exact inverse scale space path: sparse like LASSO, without its bias.
+
+    The model is chosen as in `OMPRegressor`.
 
     Parameters
     ----------
     n_nonzero_coefs, max_residual_norm, noise_std, t_max : optional
         Stopping rules, as in `iss_path`.
-    positive : bool, default=False
-        Keep the coefficients at least 0.
-    criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
+    ridge : float, optional
+        As in `iss_path`. By default it is chosen, or 0 with a stopping rule or a `criterion`.
+    positive, penalty_factor
+        As in `iss_path`.
+    criterion, prune, cv, random_state, fit_intercept, normalize, include, exclude, n_threads
         As in `OMPRegressor`, which also lists the fitted attributes.
     """
 
-    _solver = iss_path
+    _solver = ISS
 
     n_nonzero_coefs: Count | None = None
     max_residual_norm: Real | None = None
     noise_std: Real | None = None
     t_max: Real | None = None
+    ridge: Real | None = None
     positive: bool = False
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LBRegressor(PathRegressor):
+class LBRegressor(PathRegressor, SelectingModel):
     """Linearized Bregman iteration.
 
     An information criterion gives the least-squares refit of a support on the path.
-    Cross-validation and stopping rules give the iterate itself.
+    Cross-validation and stopping rules give the iterate itself. The default chooses between the
+    two as `OMPRegressor` does, with a small `kappa` in place of a ridge.
 
     Parameters
     ----------
     n_nonzero_coefs, max_residual_norm, noise_std, t_max : optional
         Stopping rules, as in `lb_path`.
-    kappa, step, positive, groups
+    kappa, step, positive, groups, penalty_factor
         As in `lb_path`.
-    criterion, prune, cv, fit_intercept, normalize, include, exclude, n_threads
+    criterion, prune, cv, random_state, fit_intercept, normalize, include, exclude, n_threads
         As in `OMPRegressor`, which also lists the fitted attributes.
     """
 
-    _solver = lb_path
+    _solver = LB
 
     n_nonzero_coefs: Count | None = None
     max_residual_norm: Real | None = None
@@ -161,3 +196,49 @@ class LBRegressor(PathRegressor):
     step: Real | None = None
     positive: bool = False
     groups: LabelsLike | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LassoRegressor(PathRegressor):
+    """The exact LASSO or elastic net, with its penalties chosen by cross-validation.
+
+    It minimises ``|y - X b|^2 / 2n + alpha |b|_1 + ridge |b|^2 / 2`` on standardised columns.
+
+    Parameters
+    ----------
+    alpha, ridge : float, optional
+        Each is chosen unless it is given. ``ridge=0`` is the LASSO.
+    positive, penalty_factor
+        As in `lasso_path`.
+    cv, random_state, fit_intercept, normalize, include, exclude, n_threads
+        As in `OMPRegressor`, which also lists the other fitted attributes.
+
+    Attributes
+    ----------
+    alpha_ : float or ndarray of shape (n_targets,)
+    """
+
+    _solver = LASSO
+
+    alpha: Real | None = None
+    ridge: Real | None = None
+    positive: bool = False
+
+    def _choose(self, task: Task) -> Choice:
+        if self.alpha is None:
+            return cross_validated(task, "min", task.leaves_ridge_open)
+        alpha = as_real(self.alpha, "alpha")
+        return at_end(task.changed(t_max=1 / alpha if alpha else math.inf))
+
+    def _keep(self, choices: list[Choice], *, as_lists: bool, **described: object) -> None:
+        super()._keep(choices, as_lists=as_lists, **described)
+        alphas = [
+            _chosen_alpha(each) if self.alpha is None else float(self.alpha) for each in choices
+        ]
+        self.alpha_: float | FloatArray = np.array(alphas) if as_lists else alphas[0]
+
+
+def _chosen_alpha(choice: Choice) -> float:
+    """For the empty model, at t = 0, that is the least penalty which gives it."""
+    cv = choice.cv
+    return 0.0 if cv is None or len(cv.path) == 1 else float(1 / cv.path.t[max(cv.index, 1)])

@@ -49,8 +49,8 @@ class CrossValidation(Stored):
         The point with the lowest mean error.
     one_se_index : int
         The first point within one standard error of that.
-    choose : {"min", "one_se"}
-        Which of the two is `fit`.
+    choose : {"min", "one_se"} or int
+        Which of the two is `fit`, or the point that an estimator took.
     range_too_short : bool
         True if the path was cut where the error may still have been falling.
     """
@@ -62,12 +62,14 @@ class CrossValidation(Stored):
     standard_error: FloatArray
     min_index: int
     one_se_index: int
-    choose: str
+    choose: str | int
     range_too_short: bool
 
     @property
     def index(self) -> int:
         """The chosen point."""
+        if isinstance(self.choose, int):
+            return self.choose
         return self.min_index if self.choose == "min" else self.one_se_index
 
     @property
@@ -157,9 +159,14 @@ def cross_validate(
             f"{len(path)}), which {path.stop_reason.value} cut short: a longer one may do better",
             stacklevel=2,
         )
-    unit, lowest = error_unit(path), curve.lowest
+    return summarised(curve, choose, too_short)
+
+
+def summarised(curve: Curve, choose: str | int, too_short: bool = False) -> CrossValidation:
+    """The result for a curve, in y's own units."""
+    unit, lowest = error_unit(curve.path), curve.lowest
     return CrossValidation(
-        path=path,
+        path=curve.path,
         size=curve.sizes,
         fold_errors=curve.errors * unit * unit,
         mean_error=curve.mean * unit * unit,

@@ -73,13 +73,13 @@ def fold_errors(
     n_threads: int,
 ) -> FloatArray:
     """One fold's error for each point of `path`."""
-    times = _comparison_times(path)
-    limits = {**_fold_options(path, times, options), "n_threads": n_threads}
+    times = comparison_times(path)
+    limits = {**fold_options(path, times, options), "n_threads": n_threads}
     own = solve_path(solver, on_rows(design, fold.train, n_threads), y, limits)
     return Models.along(own, times).errors(design, y, fold, error_unit(path))
 
 
-def _comparison_times(path: Path) -> FloatArray:
+def comparison_times(path: Path) -> FloatArray:
     """The time at which the folds stand in for each point."""
     times = np.array(path.t, dtype=np.float64)
     solver = solver_of(path.problem)
@@ -92,7 +92,7 @@ def _comparison_times(path: Path) -> FloatArray:
     return times
 
 
-def _fold_options(path: Path, times: FloatArray, options: Options) -> Options:
+def fold_options(path: Path, times: FloatArray, options: Options) -> Options:
     """The solver options that make a fold cover `times`."""
     problem = path.problem
     limits = {name: value for name, value in options.items() if name not in STOPPING_RULES}

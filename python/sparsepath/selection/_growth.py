@@ -64,7 +64,7 @@ def longer_paths(solver: PathSolver, design: Design, y: Array, options: Options)
     size, limits = FIRST_SIZE, dict(options)
     is_endless = solver_of(start.problem).damped and not start.complete
     if is_endless:
-        limits["t_max"] = _noise_time(
+        limits["t_max"] = noise_time(
             design, start.problem, float(start.residual_norm[0]) / FIRST_FALL
         )
     while True:
@@ -100,10 +100,10 @@ def has_reached_noise(path: Path, design: Design) -> bool:
     has_classes = loss_of(path.problem).has_classes
     if last <= first * (0.1 if has_classes else math.sqrt(np.finfo(path.coef.dtype).eps)):
         return True
-    return float(path.t[-1]) >= _noise_time(design, path.problem, last)
+    return float(path.t[-1]) >= noise_time(design, path.problem, last)
 
 
-def _noise_time(design: Design, problem: Problem, residual_norm: float) -> float:
+def noise_time(design: Design, problem: Problem, residual_norm: float) -> float:
     """The Bregman time by which a column that is one standard error from noise has entered.
 
     A column of norm c whose correlation with the residual r is z standard errors enters within

@@ -6,6 +6,7 @@ import numpy as np
 
 from sparsepath._design import Design
 from sparsepath._fit import Fit
+from sparsepath._path import Path
 from sparsepath._problem import StopReason
 from sparsepath._typing import Array
 from sparsepath.selection._criteria import DEFAULT_CRITERION, Criterion
@@ -30,11 +31,12 @@ def find_model(
     *,
     criterion: str | None,
     prune: bool,
-) -> Fit:
-    """The criterion's choice. None means the last point under a stopping rule, else EBICc."""
+) -> tuple[Fit, Path]:
+    """The criterion's choice and its path. None means a stopping rule's last point, else EBICc."""
     is_bounded = has_stopping_rule(options)
     if criterion is None and is_bounded:
-        return solve_path(solver, design, y, options)[-1]
+        path = solve_path(solver, design, y, options)
+        return path[-1], path
     for path in longer_paths(solver, design, y, options):
         refits = Refits(design, y, path.problem, options.get("n_threads"))
         scored = ScoredPath(path, Criterion(criterion or DEFAULT_CRITERION, path), refits)
@@ -47,7 +49,7 @@ def find_model(
                 "gave up: pass a smaller kappa, or use the ISS path",
                 stacklevel=2,
             )
-    return pruned(scored, refits) if prune else scored.best_fit()
+    return pruned(scored, refits) if prune else scored.best_fit(), path
 
 
 def pruned(scored: ScoredPath, refits: Refits) -> Fit:

@@ -125,7 +125,8 @@ def stability_selection(
         pair, side = divmod(subsample, 2)
         limits = {**rest, **fixed, "n_threads": threads}
         part = on_rows(design, observed.deal(2, pair_seeds[pair])[side], threads)
-        return find_model(solver, part, response, limits, criterion=criterion, prune=False).support
+        fit, _ = find_model(solver, part, response, limits, criterion=criterion, prune=False)
+        return fit.support
 
     supports = run_jobs(
         chosen_columns, range(n_subsamples), design.shape, n_threads=n_threads, progress=progress
