@@ -100,9 +100,30 @@ class ComplexMatrix final : public Matrix {
     }
   }
 
-  void multiply(const ConstBlock& /*coefs*/, const VectorXd& /*shift*/, Block /*out*/,
-                Scratch& /*scratch*/, Runtime& /*runtime*/) const override {
-    throw std::invalid_argument("only OMP takes a complex X");
+  void multiply(const ConstBlock& coefs, const VectorXd& /*shift*/, Block out, Scratch& scratch,
+                Runtime& runtime) const override {
+    const Index n = rows() / 2, p = cols() / 2, m = coefs.cols();
+    const bool row_major = traits().row_major;
+    // Row-major: the weights that give Re X b and Im X b. Else: X Re b and X Im b.
+    MatrixXd in(stored_.cols(), 2 * m), sums(stored_.rows(), 2 * m);
+    for (Index v = 0; v < m; ++v) {
+      for (Index j = 0; j < p; ++j) {
+        const double re = coefs(2 * j, v), im = coefs(2 * j + 1, v);
+        if (row_major) {
+          in.block<2, 2>(2 * j, 2 * v) << re, im, -im, re;
+        } else {
+          in.block<1, 2>(j, 2 * v) << re, im;
+        }
+      }
+    }
+    stored_.multiply(in, no_shift_, sums, scratch, runtime);
+    for (Index v = 0; v < m; ++v) {
+      const double *first = &sums(0, 2 * v), *second = &sums(0, 2 * v + 1);
+      for (Index i = 0; i < n; ++i) {
+        out(2 * i, v) = row_major ? first[i] : first[2 * i] - second[2 * i + 1];
+        out(2 * i + 1, v) = row_major ? second[i] : first[2 * i + 1] + second[2 * i];
+      }
+    }
   }
 
  private:

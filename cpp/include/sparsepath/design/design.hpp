@@ -115,7 +115,7 @@ class Design {
     auto scaled = space.input.vector(cols());
     scaled = coefs.cwiseProduct(inverse_norms_);
     matrix_.multiply(scaled, moments_.mean, out, space.partial_sums, runtime);
-    if (!matrix_.traits().subtracts_shift) out.array() -= moments_.mean.dot(scaled);
+    if (centred() && !matrix_.traits().subtracts_shift) subtract_fitted_mean(scaled, out);
     if (weighted()) out.array() *= roots_.array();
     runtime.work.passes += 1;
   }
@@ -185,6 +185,13 @@ class Design {
     const Eigen::Vector2d sums =
         Eigen::Map<const Eigen::Matrix2Xd>(vector.data(), 2, rows() / 2).rowwise().sum();
     for (Index j = 0; j < out.size(); ++j) out[j] -= mean(j, 0) * sums[0] + mean(j, 1) * sums[1];
+  }
+
+  void subtract_fitted_mean(const ConstVector& coefs, Eigen::Ref<VectorXd> out) const {
+    if (parts() == 1) return static_cast<void>(out.array() -= moments_.mean.dot(coefs));
+    Eigen::Vector2d sums(0, 0);
+    for (Index j = 0; j < cols(); ++j) sums += coefs[j] * Eigen::Vector2d(mean(j, 0), mean(j, 1));
+    Eigen::Map<Eigen::Matrix2Xd>(out.data(), 2, rows() / 2).colwise() -= sums;
   }
 
   const Matrix& matrix_;
