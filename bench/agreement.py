@@ -23,11 +23,11 @@ def require_same_fit(X, ours, theirs):
     require_close(X @ ours, X @ theirs, tolerance_for(X), "fits")
 
 
-def require_same_codes(X, ours, theirs):
+def require_same_codes(X, ours, theirs, tolerance=None):
     """Compare batches signal by signal. Near-ties may send one signal in 100 another way."""
     ours, theirs = (scipy.sparse.csc_array(codes).T @ X.T for codes in (ours, theirs))
     distances = np.linalg.norm(ours - theirs, axis=1)
     sizes = np.linalg.norm(ours, axis=1)
-    differing = np.mean(~(distances <= tolerance_for(X) * sizes))
+    differing = np.mean(~(distances <= (tolerance or tolerance_for(X)) * sizes))
     if differing > 0.01 or not sizes.any():
         raise Disagreement(f"{differing:.1%} of the fits differ")

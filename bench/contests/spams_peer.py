@@ -50,3 +50,13 @@ def joint_omp(X, Y, k, threads):
         lambda: spams.somp(*arrays, L=k, eps=0.0, numThreads=threads),
         lambda ours, theirs: require_same_codes(X, ours.coef, theirs),
     )
+
+
+def lasso(X, Y, penalty, positive, threads, tolerance=None):
+    """`spams.lasso`, whose penalty is n times alpha."""
+    arrays = _column_major(Y), _column_major(X)
+    return Peer(
+        "SPAMS",
+        lambda: spams.lasso(*arrays, lambda1=penalty, pos=positive, numThreads=threads),
+        lambda ours, theirs: require_same_codes(X, ours.coef, theirs, tolerance),
+    )

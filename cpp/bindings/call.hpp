@@ -33,6 +33,7 @@ std::unique_ptr<Matrix> dense_matrix(const py::array& X, bool may_copy);
 void bind_design(py::module_& module);
 // Adds what selection.hpp declares.
 void bind_selection(py::module_& module);
+void bind_lasso(py::module_& module);
 
 // One solver call. X is a HeldDesign, or a plain array that is prepared for this call alone.
 class Call {

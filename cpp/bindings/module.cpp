@@ -120,6 +120,7 @@ void bind(py::module_& module) {
   });
   bind_design(module);
   bind_selection(module);
+  bind_lasso(module);
   module.def("omp", solve_omp);
   module.def("omp_batch", solve_batch);
   module.def("omp_gram", solve_gram);

@@ -47,12 +47,20 @@ struct Options {
     return result;
   }
 
+  LassoOptions lasso() const {
+    return {alpha,  limits.common.max_residual_norm, tol, limits.common.max_steps,
+            alphas, limits.max_residual_norm};
+  }
+
   DesignOptions design;
   BatchLimits limits;
   Model model;
   Rule rule = Rule::kOmp;
   bool joint = false;
   BregmanOptions bregman;
+  std::optional<double> alpha;
+  const double* alphas = nullptr;
+  double tol = LassoOptions().tol;
   Index threads = 0;  // 0 for the default
   py::handle progress;
 
@@ -88,6 +96,8 @@ struct Options {
            field("kappa", bregman.kappa) ||
            field("step", bregman.steps) ||
            field("times", bregman.times) ||
+           field("alpha", alpha, alphas) ||
+           field("tol", tol) ||
            field("n_threads", threads) ||
            field("progress", progress);
     // clang-format on

@@ -36,7 +36,8 @@ inline py::object convert(const Fit& fit, const Matrix& X) {
                                                    : py::object(to_numpy(fit.intercept))),
       field("support", to_numpy(fit.support)), field("selected", to_numpy(fit.selected)),
       field("residual_norm", fit.residual_norm),
-      field("stop_reason", static_cast<int>(fit.stop_reason)), field("work", convert(fit.work)));
+      field("stop_reason", static_cast<int>(fit.stop_reason)), field("work", convert(fit.work)),
+      field("gap", fit.gap));
 }
 
 template <class T>
@@ -46,7 +47,8 @@ py::object convert(Codes<T> codes, Index features) {
       field("intercept", to_numpy(codes.intercept)),
       field("residual_norm", to_numpy(codes.residual_norm)),
       field("stop_reason", to_numpy(codes.stop_reason)), field("picks", to_numpy(codes.picks)),
-      field("pick_starts", to_numpy(codes.pick_starts)), field("work", convert(codes.work)));
+      field("pick_starts", to_numpy(codes.pick_starts)), field("work", convert(codes.work)),
+      field("gap", to_numpy(codes.gap)));
 }
 
 template <class T>

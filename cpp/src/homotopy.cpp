@@ -1,2 +1,3 @@
 #include "sparsepath/solvers/iss.hpp"
 #include "sparsepath/solvers/lasso.hpp"
+#include "sparsepath/solvers/lasso_point.hpp"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sparsepath._core import get_include, instruction_set
 from sparsepath._design import Design
 from sparsepath._fit import BatchFit, Fit
+from sparsepath._lasso import lasso, nnls
 from sparsepath._omp import omp, omp_gram
 from sparsepath._path import Path
 from sparsepath._paths import iss_path, lasso_path, lb_path, linearized_iss_path, omp_path
@@ -39,9 +40,11 @@ __all__ = [
     "get_include",
     "instruction_set",
     "iss_path",
+    "lasso",
     "lasso_path",
     "lb_path",
     "linearized_iss_path",
+    "nnls",
     "omp",
     "omp_gram",
     "omp_path",

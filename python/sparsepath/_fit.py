@@ -47,6 +47,8 @@ class Fit(Stored):
         CHOSEN for a point of a path before its last.
     problem : Problem
     work : Work
+    gap : float
+        For `lasso` and `nnls` the relative duality gap; NaN for other solvers.
     """
 
     coef: Array
@@ -57,6 +59,7 @@ class Fit(Stored):
     stop_reason: StopReason
     problem: Problem
     work: Work = field(default=Work())
+    gap: float = np.nan
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
@@ -156,6 +159,8 @@ class BatchFit(Models, Stored):
     intercept, residual_norm, stop_reason : (m,) ndarray
     problem : Problem
     work : Work
+    gap : (m,) ndarray
+        For `lasso` and `nnls` the relative duality gaps; empty for other solvers.
     """
 
     coef: csc_array
@@ -166,6 +171,7 @@ class BatchFit(Models, Stored):
     _picks: Array
     _pick_starts: IndexArray
     work: Work = field(default=Work())
+    gap: FloatArray = field(default_factory=lambda: np.empty(0))
 
     @functools.cached_property
     def selected(self) -> list[IndexArray]:
@@ -187,7 +193,7 @@ class BatchFit(Models, Stored):
         support = selected[coef[selected] != 0 if coef.ndim == 1 else coef[selected].any(axis=1)]
         own_limits = {
             name: limit[signal].item()
-            for name in ("n_nonzero_coefs", "max_residual_norm", "noise_std")
+            for name in ("n_nonzero_coefs", "max_residual_norm", "noise_std", "alpha")
             if isinstance(limit := getattr(self.problem, name), np.ndarray)
         }
         return Fit(
@@ -198,6 +204,7 @@ class BatchFit(Models, Stored):
             float(self.residual_norm[signal]),
             self.stop_reason[signal],
             self.problem._replace(**own_limits) if own_limits else self.problem,
+            gap=float(self.gap[signal]) if len(self.gap) else np.nan,
         )
 
     def __repr__(self) -> str:
@@ -228,6 +235,7 @@ def fit_from_core(found: "core.Fit", problem: Problem, precision: np.dtype[Any])
         REASONS[found.stop_reason],
         problem,
         Work._make(found.work),
+        found.gap,
     )
 
 
@@ -242,4 +250,5 @@ def batch_from_core(found: "core.Codes", problem: Problem, precision: np.dtype[A
         found.picks,
         found.pick_starts,
         Work._make(found.work),
+        found.gap,
     )

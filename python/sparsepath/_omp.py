@@ -46,6 +46,7 @@ if TYPE_CHECKING:
         selected: Any
         residual_norm: Any
         stop_reason: Any
+        gap: Any
 
 
 class _GramOptions(TypedDict, total=False):

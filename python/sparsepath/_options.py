@@ -115,6 +115,13 @@ def _offset(value: object, name: str, _shape: Shape) -> FloatArray:
     return offset
 
 
+def _tolerance(value: object, name: str, _shape: Shape) -> float:
+    tol = as_real(value, name, positive=True)
+    if tol >= 1:
+        raise ValueError(f"{name} is a share of the objective, so it must be below 1; got {tol}")
+    return tol
+
+
 def _flag(value: object, name: str, _shape: Shape) -> bool:
     return as_flag(value, name)
 
@@ -142,6 +149,8 @@ _CHECKS: dict[str, Callable[[Any, str, Shape], object]] = {
     "kappa": lambda value, name, _: as_real(value, name, positive=True),
     "step": _step,
     "times": _times,
+    "alpha": _real_limit,
+    "tol": _tolerance,
 }
 _DEFAULTS = {name: Problem._field_defaults[name] for name in _CHECKS}
 
@@ -179,7 +188,7 @@ def core_options(options: Any, arguments: Arguments) -> "core.Options":
 
 _EXCLUSIVE = {
     "rule": ("loss", "groups", "joint", "positive"),
-    "positive": ("loss", "groups", "joint"),
+    "positive": ("loss",),
     "noise_std": ("loss", "groups", "joint"),
     "joint": ("loss", "masked"),
     "masked": ("loss", "offset"),

@@ -13,7 +13,9 @@ class StopReason(str, enum.Enum):
     EXACT_FIT: the residual is rounding. NO_CORRELATION: no allowed column can lower it.
     PRECISION: `omp_gram` or a Bregman path cannot tell its next step from rounding.
     SEPARABLE: the likelihood has no maximum, as when classes are separated.
-    UNREACHABLE: no allowed model meets the rules, and `lb_path` was still far from rest.
+    UNREACHABLE: no allowed model meets the rules. `lasso` then gives the closest fit, and
+    `lb_path` its last iterate.
+    CONVERGED: `lasso` or `nnls` has a gap of at most `tol`. STALLED: the gap stopped falling first.
     CHOSEN: no rule ended here; the model was taken from a path by its index or time, by a
     criterion or by cross-validation.
     """
@@ -30,6 +32,8 @@ class StopReason(str, enum.Enum):
     PRECISION = "precision"
     SEPARABLE = "separable"
     UNREACHABLE = "unreachable"
+    CONVERGED = "converged"
+    STALLED = "stalled"
     CHOSEN = "chosen"  # the core never gives it, so it stays last
 
     def __str__(self) -> str:
@@ -93,6 +97,8 @@ class Problem(NamedTuple):
     huber_delta: float | None = None
     robust_noise_std: float | None = None
     mean_count: float | None = None
+    alpha: float | FloatArray | None = None
+    tol: float | None = None
 
     @property
     def row_weights(self) -> FloatArray | None:

@@ -41,12 +41,16 @@ OMP = Solver("omp", "omp_path", greedy=True, takes_complex=True)
 OMP_GRAM = Solver("omp_gram", "omp_gram", greedy=True, from_gram=True)
 ISS = Solver("iss", "iss_path")
 LASSO = Solver("lasso", "lasso_path", Interpolation.INVERSE_TIME, shrinks=True)
+LASSO_POINT = Solver("lasso_point", "lasso", shrinks=True, takes_complex=True)
+NNLS = Solver("nnls", "nnls")
 LB = Solver("lb", "lb_path", Interpolation.ITERATION, shrinks=True, damped=True)
 FLOW = Solver(
     "linearized_iss", "linearized_iss_path", Interpolation.FLOW, shrinks=True, damped=True
 )
 
-SOLVERS = {solver.name: solver for solver in (OMP, OMP_GRAM, ISS, LASSO, LB, FLOW)}
+SOLVERS = {
+    solver.name: solver for solver in (OMP, OMP_GRAM, ISS, LASSO, LASSO_POINT, NNLS, LB, FLOW)
+}
 
 
 def solver_of(problem: Problem) -> Solver:

@@ -38,6 +38,8 @@ class Options(TypedDict, total=False):
     kappa: float
     step: float | FloatArray
     times: FloatArray
+    alpha: float | FloatArray
+    tol: float
     n_threads: int
     progress: Callable[[int], object]
 
@@ -63,6 +65,7 @@ class Fit(NamedTuple):
     residual_norm: float
     stop_reason: int
     work: Work
+    gap: float
 
 @type_check_only
 class Codes(NamedTuple):
@@ -73,6 +76,7 @@ class Codes(NamedTuple):
     picks: Array
     pick_starts: IndexArray
     work: Work
+    gap: FloatArray
 
 @type_check_only
 class Path(NamedTuple):
@@ -183,6 +187,11 @@ def omp_gram(G: Array, Xy: Array, squared_norms: Array | None, options: Options,
 def omp_path(X: Design | Array, y: Array, options: Options, /) -> Path: ...
 def iss_path(X: Design | Array, y: Array, options: Options, /) -> Path: ...
 def lasso_path(X: Design | Array, y: Array, options: Options, /) -> Path: ...
+def lasso(X: Design | Array, y: Array, options: Options, /) -> Fit: ...
+def lasso_batch(
+    X: Design | Array, Y: Array, single_precision: bool, options: Options, /
+) -> Codes: ...
+def lasso_dual(X: Design | Array, y: Array, options: Options, /) -> FloatArray: ...
 def lb_path(X: Design | Array, y: Array, options: Options, /) -> BregmanPath: ...
 def linearized_iss_path(X: Design | Array, y: Array, options: Options, /) -> BregmanPath: ...
 def replay(

@@ -60,15 +60,14 @@ def call(solver, rows, loss):
         y, options["loss"] = draw(loss, y / y.std(), np.random.default_rng(0)), loss
     elif "loss" in rows:
         y, options["loss"] = np.digitize(y, [0] if loss == "logistic" else [-1, 1]), loss
-    if solver == "batch":
+    if solver == "batch" or (solver == "lasso" and "joint" in rows):
         y = np.column_stack([y, y[::-1], np.roll(y, 1, axis=0)])
     if "mask" in rows:
         options["mask"] = np.arange(y.size).reshape(y.shape) % 5 > 0
     store = STORAGE[next((MATRICES[name] for name in rows if name in MATRICES), "row_major")]
     data = (store(X.conj().T @ X), X.conj().T @ y) if solver == "omp_gram" else (store(X), y)
-    result = getattr(sparsepath, "omp" if solver == "batch" else solver)(
-        *data, n_nonzero_coefs=4, **options
-    )
+    goal = {"lasso": {"alpha": 0.1}, "nnls": {}}.get(solver, {"n_nonzero_coefs": 4})
+    result = getattr(sparsepath, "omp" if solver == "batch" else solver)(*data, **goal, **options)
     assert abs(result.coef).sum() > 0
     return certify(X, y, result, mask=options.get("mask"))
 

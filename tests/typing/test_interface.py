@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import sparsepath
-from sparsepath import _losses, _omp, _solvers, _typing
+from sparsepath import _lasso, _losses, _omp, _solvers, _typing
 from sparsepath._core import core
 
 PACKAGE = Path(sparsepath.__file__).parent
@@ -61,7 +61,13 @@ def test_every_option_is_in_the_signature_and_the_written_docstring(function):
 
 
 @pytest.mark.parametrize(
-    ("function", "options"), [(_omp.omp, _omp._OmpOptions), (_omp.omp_gram, _omp._GramOptions)]
+    ("function", "options"),
+    [
+        (_omp.omp, _omp._OmpOptions),
+        (_omp.omp_gram, _omp._GramOptions),
+        (_lasso.lasso, _lasso._LassoOptions),
+        (_lasso.nnls, _lasso._NnlsOptions),
+    ],
 )
 def test_the_overloads_take_what_the_function_takes(function, options):
     hints = typing.get_type_hints(function)

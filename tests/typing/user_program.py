@@ -28,6 +28,9 @@ def shapes(
     assert_type(sparsepath.omp(sparsepath.Design(X), frame, noise_std=1), BatchFit)
     assert_type(sparsepath.omp_gram(X, y, n_nonzero_coefs=8), Fit)
     assert_type(sparsepath.omp_gram(X, Y, n_nonzero_coefs=8).coef, sparse.csc_array[Any])
+    assert_type(sparsepath.lasso(X, y, alpha=0.1).gap, float)
+    assert_type(sparsepath.lasso(X, Y, max_residual_norm=[1.0, 2.0]), BatchFit)
+    assert_type(sparsepath.nnls(X, y), Fit)
     assert_type(sparsepath.iss_path(sparse.csr_array(X), y), Path)
     assert_type(sparsepath.lb_path(aslinearoperator(X), y, step=[0.1]).at(1), Fit)
 

@@ -37,6 +37,24 @@ Path iss_path(const Design& design, const ConstVector& y, const Limits& limits, 
 Path lasso_path(const Design& design, const ConstVector& y, const Limits& limits, Runtime& runtime,
                 const Model& model = {});
 
+// One point of the LASSO, with its relative duality gap. A group or a complex column is penalised
+// by its 2-norm. With alpha = 0 and model.positive, this is non-negative least squares.
+Fit lasso(const Design& design, const ConstVector& y, const LassoOptions& options, Runtime& runtime,
+          const Model& model = {});
+
+// The same for each signal. T, float or double, is the precision of the codes.
+template <class T = double>
+Codes<T> lasso_batch(const Design& design, const Signals& signals, const LassoOptions& options,
+                     Runtime& runtime, const Model& model = {});
+
+// One support for all the columns of Y: the penalty is the sum of the 2-norms of the rows of B.
+Codes<double> lasso_joint(const Design& design, const ConstBlock& Y, const LassoOptions& options,
+                          Runtime& runtime, const Model& model = {});
+
+// The vector that proves the gap of lasso() or lasso_joint(), in rows weighted like the residual.
+MatrixXd lasso_dual(const Design& design, const ConstBlock& Y, const LassoOptions& options,
+                    Runtime& runtime, const Model& model = {});
+
 // The linearized Bregman iteration.
 BregmanPath lb_path(const Design& design, const ConstBlock& y, const Limits& limits,
                     const BregmanOptions& options, Runtime& runtime, const Model& model = {});

@@ -14,6 +14,8 @@
 #include "sparsepath/selection/subsets.hpp"
 #include "sparsepath/solvers/iss.hpp"
 #include "sparsepath/solvers/lasso.hpp"
+#include "sparsepath/solvers/lasso_batch.hpp"
+#include "sparsepath/solvers/lasso_point.hpp"
 #include "sparsepath/solvers/lb.hpp"
 #include "sparsepath/solvers/linearized_iss.hpp"
 #include "sparsepath/solvers/omp.hpp"

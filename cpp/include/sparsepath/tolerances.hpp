@@ -107,6 +107,11 @@ inline double most_gram_amplification(double epsilon) { return 0.5 / std::cbrt(e
 // entry.
 inline constexpr double kRecession = 1e-9;
 
+// ---- Iterations
+
+// An iteration's residual whose cosine with every column is below this is as short as it gets.
+inline constexpr double kRightAngle = 1e-9;
+
 // ---- Ties
 
 // Times, and duals at their bound, that differ by this share are the same.

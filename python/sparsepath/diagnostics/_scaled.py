@@ -141,6 +141,12 @@ class ScaledMatrix:
     def combine(self, indices: Array, coef: Array) -> Array:
         """``U[:, indices] @ coef``, along the first axis of `coef`."""
         total = np.zeros((self.n_rows, *coef.shape[1:]))
+        by_products = self._held is None and isinstance(self._matrix, LinearOperator)
+        if by_products and math.prod(coef.shape[1:]) < len(indices):
+            raw = np.zeros((self.p, math.prod(coef.shape[1:])), coef.dtype)
+            raw[indices] = coef.reshape(len(coef), -1) * reciprocal(self.norms[indices, None])
+            fitted = self.root_weights[:, None] * (self._matrix @ raw - self.means @ raw)
+            return np.reshape(fitted, total.shape)
         for block in blocks(len(indices), self.n_rows):
             total = total + product(self.columns(indices[block]), coef[block])
         return total

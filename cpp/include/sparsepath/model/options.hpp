@@ -20,6 +20,8 @@ enum class StopReason : std::uint8_t {
   kPrecision,
   kSeparable,
   kUnreachable,
+  kConverged,
+  kStalled,
 };
 
 inline constexpr Index kNever = std::numeric_limits<Index>::max();
@@ -61,6 +63,33 @@ struct BatchLimits {
     if (max_residual_norm != nullptr) limits.max_residual_norm = max_residual_norm[signal];
     if (noise_std != nullptr) limits.noise_std = noise_std[signal];
     return limits;
+  }
+};
+
+// Which LASSO point is wanted: give alpha or max_residual_norm.
+struct LassoOptions {
+  std::optional<double> alpha{};              // minimise |r|^2 / 2n + alpha |b|_1
+  std::optional<double> max_residual_norm{};  // minimise |b|_1 with |r| at most this
+  double tol = 1e-6;                          // the relative duality gap that is good enough
+  std::optional<Index> max_steps{};           // knots of the homotopy, or iterations
+  // For a batch, either may instead be given for each signal.
+  const double* alphas = nullptr;
+  const double* max_residual_norms = nullptr;
+
+  LassoOptions of(Index signal) const {
+    return {alphas != nullptr ? alphas[signal] : alpha,
+            max_residual_norms != nullptr ? max_residual_norms[signal] : max_residual_norm, tol,
+            max_steps};
+  }
+
+  void check() const {
+    require(alpha.has_value() != max_residual_norm.has_value(),
+            "lasso needs alpha or max_residual_norm, and not both");
+    require(alpha.value_or(0) >= 0 && alpha.value_or(0) < kInfinity,
+            "alpha must be finite and at least 0");
+    require(max_residual_norm.value_or(0) >= 0, "max_residual_norm must be at least 0");
+    require(tol > 0 && tol < 1, "tol must lie between 0 and 1");
+    require(max_steps.value_or(0) >= 0, "max_steps must be at least 0");
   }
 };
 

@@ -30,9 +30,8 @@ class Problem {
         projection_(design, squared() ? length(model.include) * design.parts() : 0),
         rounding_(tolerance::of_sum(design.rows())) {
     require(y.rows() == design.rows() && y.cols() > 0, "y needs one row for each row of X");
-    require(
-        !model.positive || (squared() && model.groups.empty() && y.cols() * design.parts() == 1),
-        "positive needs one real signal, squared loss and no groups");
+    require(!model.positive || (squared() && design.parts() == 1),
+            "positive needs real data and squared loss");
     require(model.ridge >= 0 && model.ridge < kInfinity, "ridge must be finite and at least 0");
     require(!model.huber_delta || model.loss == Loss::kHuber, "huber_delta needs Huber loss");
     if (factors_.size() > 0) gains_.array() /= factors_.array();

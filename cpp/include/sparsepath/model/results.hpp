@@ -27,6 +27,7 @@ struct Point {
 struct Fit : Point {
   Indices selected;  // every column picked, in order
   StopReason stop_reason = StopReason::kExactFit;
+  double gap = std::numeric_limits<double>::quiet_NaN();  // lasso: the relative duality gap
   Work work;
 };
 
@@ -110,6 +111,7 @@ struct Codes {
   Buffer<std::int32_t> rows, picks;
   Buffer<T> values;
   Buffer<double> intercept, residual_norm;  // the intercept has two parts for a complex X
+  Buffer<double> gap;                       // empty but for lasso
   Buffer<std::uint8_t> stop_reason;
   Work work;
 };

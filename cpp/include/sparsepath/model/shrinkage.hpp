@@ -49,17 +49,19 @@ class Shrinkage {
     return sum;
   }
 
-  // The least threshold that shrinks this unit of z to zero.
-  double score(const ConstBlock& z, Index unit) const {
-    return size(z, unit) * inverse_factors_[unit];
+  // The least threshold that shrinks this unit of z to zero, once `error` is taken off its size.
+  double score(const ConstBlock& z, Index unit, double error = 0) const {
+    return (size(z, unit) - error) * inverse_factors_[unit];
   }
   // The largest score, which is the norm dual to the penalty.
-  double dual_norm(const ConstBlock& z) const {
-    if (entrywise(z))
-      return (z.col(0).array().max(lowest_).abs() * inverse_factors_.array()).maxCoeff();
+  double dual_norm(const ConstBlock& z, double error = 0) const {
+    if (entrywise(z)) {
+      const auto sizes = z.col(0).array().max(lowest_).abs();
+      return std::max(0.0, ((sizes - error) * inverse_factors_.array()).maxCoeff());
+    }
     double largest = 0;
     for (Index unit = 0; unit < factors_.size(); ++unit)
-      largest = std::max(largest, score(z, unit));
+      largest = std::max(largest, score(z, unit, error));
     return largest;
   }
 

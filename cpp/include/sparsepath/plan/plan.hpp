@@ -30,6 +30,21 @@ struct BatchPlan {
   bool shares_blocks = false;  // threads take whole blocks; otherwise they share each sweep
 };
 
+struct LassoPlan {
+  Index exact_steps = 0;             // the homotopy's budget, before the iteration takes over
+  Index largest_exact_support = -1;  // for which the iteration may hand back to it
+  Index most_working_columns = 0;    // more than this are iterated on together with all the rest
+  Index patience = 0;                // iterations that may pass without progress, at the least
+
+  // The homotopy would take about two steps for each non-zero, each as dear as an iteration.
+  template <class Nonzeros>
+  bool hands_back(Index iterations, const Nonzeros& nonzeros) const {
+    if (iterations < 200 || largest_exact_support < 0) return false;
+    const Index size = nonzeros();
+    return size <= largest_exact_support && iterations > 200 + 2 * size;
+  }
+};
+
 class Plan {
  public:
   Plan(const Design& design, const Runtime& runtime)
@@ -125,6 +140,40 @@ class Plan {
     plan.shares_blocks =
         traits_.storage != Storage::kImplicit &&
         (by_gram || ceil_div(signals, plan.block) >= Index{4} * runtime_.threads());
+    return plan;
+  }
+
+  LassoPlan lasso(const Model& model, Index outputs) const {
+    LassoPlan plan;
+    const double entries =
+        dense() ? static_cast<double>(n_ * p_) : 20 * static_cast<double>(n_ + p_);
+    plan.patience =
+        static_cast<Index>(std::clamp(4e9 / entries / static_cast<double>(outputs), 500.0, 2e4));
+    if (!columns_are_dear() && take(Route::kScreening, p_ >= 128 && has_entries(13)))
+      plan.most_working_columns = sparse() || !has_entries(24) ? p_ / 2 : p_ / 4;
+    if (!model.groups.empty() || outputs * traits_.parts > 1) return plan;
+    if (forced()) {
+      plan.exact_steps = take(Route::kIteration, false) ? 0 : kNever;
+      return plan;
+    }
+    // The homotopy keeps up with the iteration for about this many knots. Each knot of an operator
+    // costs what an iteration does, and a column to store besides.
+    const Index rank = model.ridge > 0 ? p_ : std::min(n_, p_);
+    const Index budget = columns_are_dear() ? 0 : dense() ? 800 : 400;
+    plan.exact_steps = rank <= 400 + budget / 2 ? kNever : budget;
+    plan.largest_exact_support =
+        columns_are_dear() ? std::min<Index>(4096, (Index{1} << 22) / n_) : 4096;
+    return plan;
+  }
+  // Whether an iteration leaves the columns' lengths as they are.
+  bool keeps_own_scale() const { return columns_are_dear(); }
+
+  // A path has about as many knots as a pursuit to a residual has steps, so it is planned as one.
+  BatchPlan lasso_batch(Index signals, const Model& model) const {
+    BatchPlan plan = batch(signals, false, {}, model, Rule::kOls);
+    if (plan.route == Route::kAlone) plan.cost *= 10;
+    // A search in float takes two more rounds of refinement, which a tall X does not repay.
+    plan.needs_double = plan.needs_double || n_ >= p_;
     return plan;
   }
 

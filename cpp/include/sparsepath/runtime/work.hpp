@@ -16,6 +16,7 @@ enum class Route : std::uint8_t {
   kLookAhead,    // OMP guesses several steps, and checks them in one sweep
   kGramColumns,  // OMP on one Gram column for each step
   kWholeGram,    // OMP on the whole Gram matrix
+  kIteration,    // lasso iterates to a duality gap, instead of following the path
   kBatchGram,    // many signals share the Gram matrix
   kMasked,       // masked signals share the products that give their Gram columns
   kLockstep,     // many signals share each sweep
@@ -47,9 +48,9 @@ class Routes {
   }
 
  private:
-  static constexpr std::array<std::string_view, 10> kNames{
-      "compression", "sketch",     "screening", "look_ahead", "gram_columns",
-      "whole_gram",  "batch_gram", "masked",    "lockstep",   "alone"};
+  static constexpr std::array<std::string_view, 11> kNames{
+      "compression", "sketch",     "screening", "look_ahead", "gram_columns", "whole_gram",
+      "iteration",   "batch_gram", "masked",    "lockstep",   "alone"};
 
   static unsigned bit(Route route) { return 1U << static_cast<unsigned>(route); }
 

@@ -55,6 +55,13 @@ class LassoHomotopy {
     }
   }
 
+  // Where run() ended. The dual over the time is the residual there, if that time is finite.
+  const Point& point() const { return point_; }
+  VectorXd dual_over_time() const {
+    if (time_ == 0) return problem_.y();
+    return boundary_.dual() / time_;
+  }
+
  private:
   // A rate that is rounding noise would put a knot at a time made of noise.
   bool shrinks(Index position, double rate) {

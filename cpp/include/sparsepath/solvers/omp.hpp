@@ -78,22 +78,8 @@ SPARSEPATH_DEFINITION Codes<double> omp_joint(const Design& design, const ConstB
   return detail::pursue(problem, limits, Rule::kOmp, nullptr, [&](Pursuit& pursuit) {
     Fit all;
     pursuit.write(all);
-    const Index m = Y.cols(), parts = design.parts();
-    CodeCollector<double> collector(m, m, parts);
-    Fit one = all;
-    for (Index v = 0; v < m; ++v) {
-      one.support.clear();
-      one.coef.clear();
-      for (Index k = 0; k < length(all.support); ++k) {
-        if (all.coef[k * m + v] == 0) continue;
-        one.support.push_back(all.support[k]);
-        one.coef.push_back(all.coef[k * m + v]);
-      }
-      std::copy_n(&all.intercept[v * parts], parts, one.intercept.begin());
-      one.residual_norm = safe_norm(pursuit.fit().residual().col(v)) * problem.scale().unit;
-      collector.add(v, one);
-    }
-    return collector.finish(runtime);
+    return split_by_signal(all, pursuit.fit().residual(), problem.scale().unit, design.parts(),
+                           runtime);
   });
 }
 

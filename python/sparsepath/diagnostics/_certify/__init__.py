@@ -10,6 +10,7 @@ from sparsepath.diagnostics._certify._exact_paths import check_iss, check_lasso
 from sparsepath.diagnostics._certify._frame import Findings, Frame
 from sparsepath.diagnostics._certify._greedy import check_omp
 from sparsepath.diagnostics._certify._inputs import Result, read_frames
+from sparsepath.diagnostics._certify._lasso_point import check_lasso_point
 from sparsepath.diagnostics._certify._real_linear import as_real_problem
 
 _CERTIFIERS = {
@@ -17,6 +18,8 @@ _CERTIFIERS = {
     _solvers.OMP_GRAM: check_omp,
     _solvers.ISS: check_iss,
     _solvers.LASSO: check_lasso,
+    _solvers.LASSO_POINT: check_lasso_point,
+    _solvers.NNLS: check_lasso_point,
     _solvers.LB: check_bregman,
     _solvers.FLOW: check_bregman,
 }

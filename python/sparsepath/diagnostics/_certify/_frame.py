@@ -15,7 +15,7 @@ from scipy import sparse
 from sparsepath import Problem
 from sparsepath._losses import loss_of
 from sparsepath._solvers import solver_of
-from sparsepath._typing import Array, BoolArray, FloatArray, IndexArray
+from sparsepath._typing import Array, BoolArray, FloatArray, IndexArray, MatrixLike
 from sparsepath.diagnostics._certify._likelihoods import LIKELIHOODS
 from sparsepath.diagnostics._scaled import (
     EPSILON,
@@ -95,6 +95,8 @@ class Frame:
     rounding, coef_rounding : float
         The relative error that a right solver's arithmetic stays under, and its stored results.
     """
+
+    source: MatrixLike  # X as it was given
 
     def __init__(
         self, matrix: ScaledMatrix, response: Array, problem: Problem, precision: DTypeLike

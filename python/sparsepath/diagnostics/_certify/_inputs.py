@@ -56,7 +56,9 @@ def read_frames(
             matrix = scaled(_observed_weights(problem, observed[:, signal]))
         if factor is not None and isinstance(part, Fit):
             target = complete_target(factor, target, part)
-        yield Frame(matrix, target, part.problem, result.coef.dtype), part
+        frame = Frame(matrix, target, part.problem, result.coef.dtype)
+        frame.source = X
+        yield frame, part
 
 
 def _observed_weights(problem: Problem, observed: Array) -> Array:

@@ -1,4 +1,4 @@
-// Ways to code a block of signals. Each may decline a signal, which omp() then solves alone.
+// Ways to code a block of signals. Each may decline a signal, which is then solved alone.
 #pragma once
 
 #include "sparsepath/plan/plan.hpp"

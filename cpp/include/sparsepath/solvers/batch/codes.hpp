@@ -1,6 +1,7 @@
 // The sparse codes of many signals, and how they are gathered from the blocks that solve them.
 #pragma once
 
+#include "sparsepath/design/matrix.hpp"
 #include "sparsepath/model/results.hpp"
 
 namespace sparsepath {
@@ -9,12 +10,13 @@ template <class T>
 class CodeCollector {
  public:
   // Signals come in blocks of `block`. One thread writes a block, in any order of its signals.
-  CodeCollector(Index signals, Index block, Index parts)
+  CodeCollector(Index signals, Index block, Index parts, bool with_gaps = false)
       : signals_(signals), block_(block), parts_(parts), blocks_(ceil_div(signals, block)) {
     codes_.starts = Buffer<std::int64_t>(signals + 1);
     codes_.pick_starts = Buffer<std::int64_t>(signals + 1);
     codes_.intercept = Buffer<double>(signals * parts);
     codes_.residual_norm = Buffer<double>(signals);
+    if (with_gaps) codes_.gap = Buffer<double>(signals);
     codes_.stop_reason = Buffer<std::uint8_t>(signals);
   }
 
@@ -47,6 +49,7 @@ class CodeCollector {
     codes_.pick_starts[signal + 1] = length(fit.selected);
     for (Index k = 0; k < parts_; ++k) codes_.intercept[signal * parts_ + k] = fit.intercept[k];
     codes_.residual_norm[signal] = fit.residual_norm;
+    if (codes_.gap.size() > 0) codes_.gap[signal] = fit.gap;
     codes_.stop_reason[signal] = static_cast<std::uint8_t>(fit.stop_reason);
   }
 
@@ -82,5 +85,26 @@ class CodeCollector {
   std::vector<Part> blocks_;
   Codes<T> codes_;
 };
+
+// The codes of signals that were fitted jointly. The caller's residuals are `unit` times these.
+inline Codes<double> split_by_signal(const Fit& all, const ConstBlock& residuals, double unit,
+                                     Index parts, Runtime& runtime) {
+  const Index m = residuals.cols();
+  CodeCollector<double> collector(m, m, parts, !std::isnan(all.gap));
+  Fit one = all;
+  for (Index v = 0; v < m; ++v) {
+    one.support.clear();
+    one.coef.clear();
+    for (Index k = 0; k < length(all.support); ++k) {
+      if (all.coef[k * m + v] == 0) continue;
+      one.support.push_back(all.support[k]);
+      one.coef.push_back(all.coef[k * m + v]);
+    }
+    std::copy_n(&all.intercept[v * parts], parts, one.intercept.begin());
+    one.residual_norm = safe_norm(residuals.col(v)) * unit;
+    collector.add(v, one);
+  }
+  return collector.finish(runtime);
+}
 
 }  // namespace sparsepath
