@@ -22,7 +22,7 @@ import reference
 from reference import householder
 from reference.agreement import assert_close
 from reference.storage import STORAGE
-from reference.trials import draw
+from reference.trials import POINTS, draw
 from threadpoolctl import threadpool_limits
 
 import sparsepath
@@ -119,6 +119,11 @@ def check(trial):
     allowed = max(tolerance(result), 100 * np.finfo(X.dtype).eps)
     broken = {name: size for name, size in found.items() if size > allowed}
     assert not broken, broken
+    plain = trial.design == "gaussian" and 8 < len(X) < 30
+    plain = plain and np.abs(X).max() < 100 * X.std(axis=0).min()
+    if trial.solver in POINTS:
+        assert not (plain and np.any(result.stop_reason == "stalled")), "stalled"
+        return
     given = set(trial.options)
     if given & set(RULES) and not given & {"t_max", "times"}:
         assert result.problem.t_max is None, "a horizon that was not asked for"
@@ -135,11 +140,6 @@ def check(trial):
         "factors",
     ):
         compare_with_direct_route(trial, result)
-    plain = (
-        trial.design == "gaussian"
-        and np.abs(X).max() < 100 * X.std(axis=0).min()
-        and 8 < len(X) < 30
-    )
     if plain and trial.solver != "lasso_path":
         compare_with_plain_solver(trial, result)
 

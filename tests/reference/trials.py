@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import hostile, structured
+from . import hostile, responses, structured
 from .scaling import Scaled, in_double
 from .storage import STORAGE
 
@@ -63,15 +63,18 @@ DESIGNS |= {
     )
 }
 SOLVERS = ["omp", "batch", "omp_gram", "omp_path", "iss_path", "lasso_path", "lb_path"]
-SOLVERS += ["linearized_iss_path"]
+SOLVERS += ["linearized_iss_path", "lasso", "nnls"]
+POINTS = ("lasso", "nnls")
 SHORTCUTS = ["compression", "sketch", "screening", "look_ahead", "gram_columns", "whole_gram"]
 SHORTCUTS += ["batch_gram", "masked", "lockstep"]
 VARIANTS = {
-    "omp": ["positive", "ols", "groups", "loss", "complex", "mask"],
+    "omp": ["positive", "ols", "groups", "loss", "loss", "complex", "mask"],
     "batch": ["positive", "ols", "groups", "joint", "complex", "mask"],
     "omp_gram": ["ols"],
-    "omp_path": ["positive", "ols", "groups", "loss", "complex"],
-    "lb_path": ["positive", "groups", "loss"],
+    "omp_path": ["positive", "ols", "groups", "loss", "loss", "complex"],
+    "lb_path": ["positive", "groups", "loss", "loss", "complex"],
+    "lasso": ["positive", "groups", "joint", "complex"],
+    "nnls": [None],
 }
 
 
@@ -153,7 +156,7 @@ def draw_data(rng, solver, design, variant, fit_intercept):
     if fit_intercept and rng.random() < 0.7:
         basis = basis - basis.mean(axis=0)
     y = draw_signal(rng, basis)
-    if solver == "batch":
+    if solver == "batch" or variant == "joint" or (solver in POINTS and rng.random() < 0.3):
         others = pick(rng, [0, 1, 1, 2, 3, 8])
         y = np.column_stack([y, *(draw_signal(rng, basis) for _ in range(others))])
     y = y_scale * (draw_offsets(rng, y, single_y) if rng.random() < offsets else y)
@@ -168,7 +171,7 @@ def draw_counts(rng, n):
 
 def draw_penalties(rng, solver, X, options):
     penalties = {}
-    if rng.random() < 0.2:
+    if rng.random() < 0.2 and solver != "nnls":
         count = len(np.unique(options.get("groups", np.arange(X.shape[1]))))
         whole, spread = rng.integers(1, 3, count), 10 ** rng.uniform(-2, 2, count)
         penalties["penalty_factor"] = pick(rng, [whole, spread])
@@ -207,7 +210,7 @@ def draw_limits(rng, solver, X, y, options):
     if rng.random() < 0.1 and not {"loss", "groups", "joint"} & set(options):
         limits["noise_std"] = size * 10 ** rng.uniform(-3, -0.5)
     # Without groups or a likelihood the iteration leaps, so it can be left to meet its rule.
-    leaps = limits and X.size < 200 and not {"loss", "groups"} & set(options)
+    leaps = limits and X.size < 200 and np.isrealobj(X) and not {"loss", "groups"} & set(options)
     if solver == "lb_path" and not (leaps and rng.random() < 0.5):
         limits["max_steps"] = int(
             rng.integers(1, pick(rng, [100, 300, 300 if X.size > 2000 else 3000]))
@@ -242,6 +245,39 @@ def draw_clock(rng, solver, X, y, options):
     return clock
 
 
+def draw_response(rng, y):
+    """Another loss, and a response for it that follows y."""
+    n, loss = len(y), pick(rng, ["classes", "classes", *responses.LOSSES])
+    options = {"loss": loss, "sample_weight": pick(rng, [None, 1.0 + rng.integers(3, size=n)])}
+    if loss == "classes":
+        classes = int(rng.integers(2, 5))
+        y = np.argsort(np.argsort(y + np.abs(y).max() * rng.standard_normal(n))) * classes // n
+        options["loss"] = "logistic" if classes == 2 else "multinomial"
+    else:
+        signal = in_double(y) - np.median(y)
+        y = responses.draw(loss, 2 * signal / (np.abs(signal).max() or 1), rng)
+        if loss != "huber":  # there must be something to count, or an event with others at risk
+            y[0] = 1 + y[0] if loss == "poisson" else (y[:, 0].min() - 1, 1)
+    if options["loss"] not in ("huber", "multinomial") and rng.random() < 0.3:
+        options["offset"] = rng.standard_normal(n)
+    return y, options
+
+
+def draw_target(rng, solver, X, y, options):
+    """What defines one LASSO point."""
+    target = {}
+    if solver == "lasso":
+        problem = scaled_problem(X, y, options)
+        share = pick(rng, [0, 1, 1, 1, 1]) * 10 ** rng.uniform(-3, 0.1)
+        if rng.random() < 0.6:
+            target["alpha"] = share * np.abs(problem.Z.conj().T @ problem.target).max() / problem.n
+        else:
+            target["max_residual_norm"] = share * problem.target_norm
+    if rng.random() < 0.7:  # an iteration on an ill-conditioned design is slow
+        target["max_steps"] = int(rng.integers(1, 1000))
+    return target
+
+
 def draw(seed):
     rng = np.random.default_rng(seed)
     solver, design = pick(rng, SOLVERS), pick(rng, DESIGNS)
@@ -259,16 +295,16 @@ def draw(seed):
         options["mask"] = rng.random(y.shape) < 0.75
     if variant == "groups" or (variant in ("loss", "joint", "complex") and rng.random() < 0.2):
         options["groups"] = rng.integers(1 + p // 2, size=p)
+    if variant in ("groups", "joint") and rng.random() < 0.25:
+        options["positive"] = True
     if variant == "loss" and n >= 4:
-        classes = int(rng.integers(2, 5))
-        y = np.argsort(np.argsort(y + np.abs(y).max() * rng.standard_normal(n))) * classes // n
-        options["loss"] = "logistic" if classes == 2 else "multinomial"
-        options["sample_weight"] = pick(rng, [None, 1.0 + rng.integers(3, size=n)])
+        y, loss_options = draw_response(rng, y)
+        options |= loss_options
         options.pop("sample_counts", None)
     options |= draw_penalties(rng, solver, X, options)
-    options |= draw_limits(rng, solver, X, y, options)
+    options |= (draw_target if solver in POINTS else draw_limits)(rng, solver, X, y, options)
 
-    if solver.endswith("path") and solver != "omp_path" and "loss" not in options:
+    if solver.endswith("path") and solver != "omp_path" and variant not in ("loss", "complex"):
         options |= draw_clock(rng, solver, X, y, options)
 
     dense_only = solver == "omp_gram" or variant == "mask" or rng.random() < 0.5
