@@ -61,3 +61,10 @@ def test_every_tone_of_a_million_samples_is_found(run):
     assert "of 1,048,576 samples" in printed
     assert "tones found: 30 of 30" in printed
     assert float(printed.split()[-1]) < 0.005
+
+
+def test_fourier_photograph_beats_least_squares(run, tmp_path):
+    printed = run("fourier_photograph.py", "--side", "256")
+    zero_filled, recovered = map(float, re.findall(r"PSNR ([\d.]+)", printed))
+    assert recovered > zero_filled + 1
+    assert imread(tmp_path / "fourier_photograph.png").shape[1] == 1500
