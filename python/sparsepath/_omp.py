@@ -15,7 +15,9 @@ from sparsepath._arrays import (
 )
 from sparsepath._call import Call, with_progress
 from sparsepath._core import core
+from sparsepath._design import Design
 from sparsepath._fit import BatchFit, Fit, batch_from_core, fit_from_core
+from sparsepath._matrices import is_plain
 from sparsepath._options import Arguments, Shape, check_options, core_options
 from sparsepath._problem import Problem
 from sparsepath._solvers import OMP, OMP_GRAM
@@ -47,6 +49,9 @@ if TYPE_CHECKING:
         residual_norm: Any
         stop_reason: Any
         gap: Any
+
+
+_TEXTBOOK = tuple(Problem._field_defaults[name] for name in ("ridge", "rule", "loss"))
 
 
 class _GramOptions(TypedDict, total=False):
@@ -173,12 +178,53 @@ def omp(
     -------
     Fit, or BatchFit for a matrix of signals
     """
+    if (
+        normalize is fit_intercept is sample_weight is sample_counts is column_norms is None
+        and include is exclude is penalty_factor is groups is mask is None
+        and offset is huber_delta is None
+        and positive is joint is progress is False
+        and type(ridge) is int
+        and (ridge, rule, loss) == _TEXTBOOK
+    ):
+        found = _textbook_omp(X, y, n_nonzero_coefs, max_residual_norm, noise_std, n_threads)
+        if found is not None:
+            return found
     call = Call(OMP, locals(), takes_batch=True)
     _require_rule("omp", call.options)
     if not call.has_many_signals and call.mask is None:
         return call.solve(_one_signal)
     codes = call.solve(_many_signals, steps=call.y.size // len(call.y))
     return codes if call.y.ndim == 2 else codes[0]
+
+
+def _textbook_omp(
+    X: Any, y: object, size: object, residual: object, noise: object, n_threads: object
+) -> Fit | BatchFit | None:
+    """Solve with only stopping rules, if X and y are real and need no conversion.
+
+    Loops make this call many times, and `Call` would take as long as a small solve.
+    """
+    is_design = type(X) is Design and X._knows_norms and X.dtype.kind == "f"
+    if not (is_design or is_plain(X)) or type(y) is not np.ndarray or y.dtype is not X.dtype:
+        return None
+    n, p = X.shape
+    if not 1 <= y.ndim <= 2 or len(y) != n:
+        return None
+    rules = {"n_nonzero_coefs": size, "max_residual_norm": residual, "noise_std": noise}
+    checked = check_options(rules, Shape(p, y.shape[1] if y.ndim == 2 else None, None))
+    _require_rule("omp", checked)
+    if is_design:
+        matrix, problem = X._core, X._problem(OMP.name, None, checked)
+    else:
+        matrix, problem = X, Problem(OMP.name, n, p, float(n), **checked)
+    options = core_options(checked, {"n_threads": n_threads})
+    try:
+        if y.ndim == 1:
+            return fit_from_core(core.omp(matrix, y, options), problem, y.dtype)
+        found = core.omp_batch(matrix, y, None, y.dtype.char == "f", options)
+        return batch_from_core(found, problem, y.dtype)
+    except core.NonFiniteInput:
+        return None  # `Call` finds the position
 
 
 def _one_signal(call: Call, options: "core.Options") -> Fit:

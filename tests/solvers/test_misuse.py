@@ -50,3 +50,9 @@ def test_one_call_leaves_no_trace_in_the_next():
         sparsepath.omp(X, y, n_nonzero_coefs=True)
     assert sparsepath.omp(X, y > 0, n_nonzero_coefs=1, loss="logistic").problem.classes[1]
     assert sparsepath.omp(X, y // 2 + 7, n_nonzero_coefs=1, loss="logistic").problem.classes[1] == 8
+
+
+@pytest.mark.parametrize("name", sparsepath.omp.__kwdefaults__)
+def test_no_option_of_omp_is_overlooked(name):
+    with pytest.raises((TypeError, ValueError), match=name):
+        sparsepath.omp(X, y, **{"n_nonzero_coefs": 2, name: "nonsense"})
