@@ -117,3 +117,9 @@ def test_a_sweep_blurred_by_offsets_does_not_stall_a_path(solve):
     path = solve(X, y, fit_intercept=True)
     assert path.complete
     assert certify(X, y, path) < 1e-9
+
+
+def test_the_rounding_of_a_settled_iteration_is_no_overshoot():
+    """No shorter step removes it, so the search for one would never end."""
+    path = sparsepath.lb_path([[1, 1, 1]], [1], max_steps=5000)
+    assert_allclose(path[-1].coef, 1 / 3)

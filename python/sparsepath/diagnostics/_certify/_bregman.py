@@ -147,10 +147,11 @@ class _Dynamics:
                 magnitude * (1 + magnification) / self.gain[:, None]
                 + self.kappa * self.factors[:, None]
             )
+            drift = self.frame.rounding * magnitude * self.kappa * spans[-1]  # of the gradients
             coef[:, -1] = recorded
             samples = _Samples(coef, integral + gained, accumulated + magnitude * spans)
             integral, accumulated = samples.integral[:, -1:], samples.magnitude[-1]
-            yield samples, kept * np.abs(arrived - recorded) / size
+            yield samples, kept * (np.abs(arrived - recorded) - drift) / size
 
     def _advance(self, k: int, moving: Array) -> tuple[Array, Array, Array, float]:
         columns, coef = self.columns[:, moving], self.coef[moving, k]

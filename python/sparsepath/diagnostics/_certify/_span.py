@@ -208,6 +208,9 @@ class Refits:
         doubt = frame.rounding * (distance * self.fits.magnitude + (1 + expansion) * self._lever)
         # Nor does a solver look closely at a column that would take it past the condition limit.
         doubt += (distance * CONDITION_LIMIT < 1 + expansion) * self.plain_doubt()
+        # Centring after a product magnifies its rounding.
+        magnification = frame.matrix.uncertainty[columns, None] / frame.matrix.rounding
+        doubt += 16 * EPSILON * magnification * self.left
         dependent = distance <= frame.resolution(columns[:, None], expansion, condition)
         return np.asarray(doubt + dependent * 2 * distance * self.left)
 

@@ -33,7 +33,10 @@ class DefaultStep {
     const double moved =
         (state_.gains.col(0).asDiagonal() * (state_.x - state_.previous_x)).lpNorm<1>() +
         run_.dynamics().unshrunk_change();
-    return !(-slope <= rounding * (moved + rounding));
+    // A move that is only the rounding of z would be there however short the step.
+    const double grain = tolerance::kSameKnot * state_.kappa *
+                         (state_.gains.col(0).asDiagonal() * state_.z).lpNorm<1>();
+    return !(moved <= grain || -slope <= rounding * (moved + rounding));
   }
 
  private:
