@@ -51,11 +51,10 @@ class LeastSquares {
     return true;
   }
 
-  // The column's part outside the span of S. Zero if it depends on S.
-  auto remainder(Index column) {
-    if (measure(column, true) == 0) long_.col(0).setZero();
-    return long_.col(0);
-  }
+  // The column's distance from the span of S, or 0 if it depends on S. Until the next call,
+  // remainder() is its part outside that span, without the rows of a ridge.
+  double distance(Index column) { return measure(column, true); }
+  auto remainder() const { return long_.col(0); }
 
   // Removing a negligible column leaves an exact fit exact.
   void remove(Index position, bool negligible = false) {

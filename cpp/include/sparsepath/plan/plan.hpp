@@ -93,7 +93,8 @@ class Plan {
   std::optional<Route> gram_route(const Limits& limits, const Model& model, Rule rule) const {
     if (!gram_applies(model) || model.positive || limits.max_steps || limits.t_max) return {};
     const auto n = static_cast<double>(n_), p = static_cast<double>(p_);
-    const auto k = static_cast<double>(std::min({n_, p_, limits.most_steps()}));
+    const auto k =
+        static_cast<double>(std::min({model.ridge > 0 ? p_ : n_, p_, limits.most_steps()}));
     const MatrixCosts matrix = design_.matrix().costs();
 
     const double building_sketch = 6 * n * p;

@@ -21,11 +21,10 @@ inline void pursue_by_ols(Problem& problem, Sweeper& sweeper, Pursuit& pursuit) 
   OlsScores scores(problem, sweeper, *pursuit.fit().plain());
   while (!pursuit.finished()) {
     const auto correlations = scores.sweep(selector.factors());
-    if (pursuit.limits().has_noise_rule() &&
-        correlations.cwiseAbs().cwiseProduct(problem.gains()).maxCoeff() <=
-            pursuit.limits().correlation) {
+    const auto open = (selector.factors().array() > 0).cast<double>();
+    const auto pulls = open * problem.gains().array() * correlations.array().abs();
+    if (pursuit.limits().has_noise_rule() && pulls.maxCoeff() <= pursuit.limits().correlation)
       return pursuit.finish(StopReason::kNoiseStd);
-    }
     pursuit.step(selector.all_groups(correlations, 0), -1,
                  [&](Index column) { scores.note(column); });
   }

@@ -63,8 +63,8 @@ inline bool omp_by_gram(const Design& design, const ConstBlock& y, const Limits&
   const auto route = Plan(design, runtime).gram_route(limits, model, rule);
   if (!route || y.cols() != 1 || y.rows() != design.rows()) return false;
   const Index n = design.rows(), p = design.cols();
-  Buffer<double> factors;
-  pad_score_factors(design.gains(), model, factors);
+  ColumnTerms<double> terms(p, model, rule);
+  terms.set(design);
   VectorXd standard = y, correlations = VectorXd::Zero(round_up(p, kGramStrip<double>));
   const Observation seen = Observation::of(design, nullptr, standard.data());
   Design::Workspace space;
@@ -75,8 +75,7 @@ inline bool omp_by_gram(const Design& design, const ConstBlock& y, const Limits&
       std::min(design.matrix().traits().epsilon, model.response_epsilon) <= kEpsilon;
   GramColumns gram(design, *route, runtime);
   CheckedPursuit<double> pursuit(p, model, rule);
-  Index column =
-      start_checked(pursuit, seen, correlations.data(), factors.data(), limits, runtime, polish);
+  Index column = start_checked(pursuit, seen, correlations.data(), terms, limits, runtime, polish);
   while (column >= 0) {
     if (n * p > 65536) runtime.poll();
     column = pursuit.resume(gram.get(column, pursuit.state()));

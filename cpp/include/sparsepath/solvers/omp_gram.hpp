@@ -31,8 +31,9 @@ class GramReader {
       : data_(data),
         inverse_norms_(scaling.inverse_norms),
         padded_(MatrixXd::Zero(round_up(data.features, kGramStrip<double>), 2)),
+        terms_(data.features, model, rule),
         pursuit_(data.features, model, rule) {
-    pad_score_factors(scaling.gains, model, factors_);
+    terms_.set(scaling.gains);
   }
 
   const Fit& code(Index signal, const Limits& limits, Runtime& runtime) {
@@ -64,14 +65,13 @@ class GramReader {
     scale.norm = known ? norm / scale.unit : std::numeric_limits<double>::quiet_NaN();
     correlations /= scale.unit;
     pursuit_.judge.look_at(data_.epsilon, scale.norm);
-    return pursuit_.start({correlations.data(), factors_.data(), inverse_norms_.data(), scale},
-                          limits);
+    return pursuit_.start({correlations.data(), &terms_, inverse_norms_.data(), scale}, limits);
   }
 
   const GramData& data_;
   const VectorXd& inverse_norms_;
   MatrixXd padded_;  // the correlations, and one Gram column
-  Buffer<double> factors_;
+  ColumnTerms<double> terms_;
   GramPursuit<double, GramJudge> pursuit_;
   Fit fit_;
 };
@@ -85,6 +85,7 @@ SPARSEPATH_DEFINITION Codes<double> omp_gram(const GramData& data, const BatchLi
   require(model.loss == Loss::kSquared && model.groups.empty() && !model.positive &&
               model.offset.size() == 0,
           "omp_gram needs squared loss, and no groups, positive or offset");
+  require(model.ridge == 0 || data.normalize, "omp_gram takes a ridge only with normalize");
   runtime.work.routes.add(Route::kWholeGram);
   constexpr Index kBlock = 32;
   const detail::GramScaling scaling(data);

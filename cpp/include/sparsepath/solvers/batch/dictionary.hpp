@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sparsepath/design/gram.hpp"
-#include "sparsepath/solvers/gram/correlations.hpp"
+#include "sparsepath/solvers/gram/column_terms.hpp"
 
 namespace sparsepath {
 

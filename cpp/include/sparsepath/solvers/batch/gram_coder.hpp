@@ -14,8 +14,9 @@ class GramCoder final : public BlockCoder {
       : batch_(batch),
         dictionary_(batch.design.cached<Dictionary<T>>(runtime)),
         gram_(batch.design.cached<PaddedGram<T>>(runtime, dictionary_)),
+        terms_(batch.design.cols(), batch.model, batch.rule),
         pursuit_(batch.design.cols(), batch.model, batch.rule) {
-    pad_score_factors(batch.design.gains(), batch.model, factors_);
+    terms_.set(batch.design);
   }
 
   void load(const SignalBlock& block, Runtime& runtime) override {
@@ -35,8 +36,11 @@ class GramCoder final : public BlockCoder {
 
   bool write(Index k, Fit& fit) override {
     Index column = start_checked(pursuit_, signals_[k], &correlations_[k * dictionary_.stride()],
-                                 factors_.data(), batch_.limits.of(block_->first + k), *runtime_);
-    while (column >= 0) column = pursuit_.resume(gram_.column(column));
+                                 terms_, batch_.limits.of(block_->first + k), *runtime_);
+    for (Index step = 1; column >= 0; ++step) {
+      if (step % 64 == 0) runtime_->poll();
+      column = pursuit_.resume(gram_.column(column));
+    }
     return pursuit_.write(fit) || retry_in_double(k, fit);
   }
 
@@ -58,8 +62,9 @@ class GramCoder final : public BlockCoder {
   const BatchRequest& batch_;
   const Dictionary<T>& dictionary_;
   const PaddedGram<T>& gram_;
+  ColumnTerms<T> terms_;
   CheckedPursuit<T> pursuit_;
-  Buffer<T> factors_, rounded_, correlations_;
+  Buffer<T> rounded_, correlations_;
   Scratch standard_;
   std::vector<Observation> signals_;
   const SignalBlock* block_ = nullptr;

@@ -49,7 +49,7 @@ class MaskedCoder final : public BlockCoder {
     advance([&](Index k, Index /*place*/) {
       Lane& lane = lanes_[k];
       return start_checked(lane.pursuit, lane.signal, rescale(lane, correlations + k * stride_),
-                           lane.factors.data(), batch_.limits.of(block.first + k), runtime);
+                           lane.terms, batch_.limits.of(block.first + k), runtime);
     });
     while (!running_.empty()) {
       runtime.poll();
@@ -70,11 +70,12 @@ class MaskedCoder final : public BlockCoder {
 
   struct Lane {
     explicit Lane(const BatchRequest& batch)
-        : pursuit(batch.design.cols(), batch.model, batch.rule) {}
+        : terms(batch.design.cols(), batch.model, batch.rule),
+          pursuit(batch.design.cols(), batch.model, batch.rule) {}
+    ColumnTerms<T> terms;
     CheckedPursuit<T> pursuit;
     std::optional<Design> design;  // none if the signal is declined
     Array ratios;
-    Buffer<T> factors;
     Observation signal{};
   };
 
@@ -94,7 +95,7 @@ class MaskedCoder final : public BlockCoder {
                     norms * lane.ratios.template cast<double>()};
     lane.design.emplace(design.matrix(), batch_.observing(mask), runtime, std::move(moments));
     lane.ratios = (norms * lane.design->inverse_norms().array()).template cast<T>();
-    pad_score_factors(lane.design->gains(), batch_.model, lane.factors);
+    lane.terms.set(*lane.design);
     // A column that is all but hidden by the mask has little but rounding left.
     return lane.ratios.maxCoeff() < 1 / tolerance::kCancelledSquare;
   }

@@ -60,9 +60,10 @@ class ColumnJudge {
   // An exact fit is told as LeastSquares tells it.
   JudgedResidual measure(const GramFactor<T>& factor, const StopRule& stop) {
     refit(factor, false);
-    if (residual_norm_ > arithmetic_noise_ + data_noise_) return {residual_norm_, {}};
+    if (left_ > arithmetic_noise_ + data_noise_) return {residual_norm_, {}};
     const bool moot = stop.reached({factor.size(), residual_norm_}).has_value();
-    const bool exact = moot || residual_norm_ <= arithmetic_noise_ || !holds_signal(factor);
+    const bool exact =
+        moot || left_ <= arithmetic_noise_ || (model_.ridge == 0 && !holds_signal(factor));
     return {residual_norm_, exact ? stop.natural_end(true) : StopReason::kPrecision};
   }
 
@@ -72,9 +73,11 @@ class ColumnJudge {
                     const StopRule& /*stop*/) {
     const GramFactor<T>& factor = state.factor();
     const double error = factor.correlation_error(), least = state.magnitude(leader.column) - error;
-    const double sure = least * state.score_factor(leader.column);
-    if (state.ols() || delicate(factor) || !(sure > 0 && least > 2 * error + data_floor_))
+    if (state.ols() || delicate(factor) || leader.column >= design().cols() ||
+        least <= 2 * error + data_floor_)
       return {};
+    const double sure = least * state.score_factor(leader.column);
+    if (sure == 0) return {};
     refit(factor, true);
     Index columns[kMostContenders], count = 0;
     double values[kMostContenders], factors[kMostContenders];
@@ -82,7 +85,7 @@ class ColumnJudge {
       if ((state.magnitude(j) + error) * state.score_factor(j) < sure) continue;
       if (count == kMostContenders) return {};
       columns[count] = j;
-      factors[count] = design().gains()[j];
+      factors[count] = state.score_factor(j);
       values[count++] = unit_column(j).dot(residual_);
     }
     // One refinement leaves the square of float's relative error, which is far below this.
@@ -96,17 +99,17 @@ class ColumnJudge {
   bool conclude(const GramFactor<T>& factor, Fit& fit) {
     if (fit.stop_reason == StopReason::kPrecision) return false;
     const Index k = factor.size();
-    const double squares = y_norm() * y_norm() - factor.explained();
-    double noise = factor.first_order_error();
+    factor.solve(fit.coef.data());
+    double squares = y_norm() * y_norm() - factor.explained(), noise = factor.first_order_error();
+    if (model_.ridge > 0) squares -= factor.penalty(fit.coef.data());
     if (!polish_ && measured_size_ != k && !delicate(factor) &&
         factor.residual_error() <= kTrust.residual_share * squares) {
-      factor.solve(fit.coef.data());
       fit.residual_norm = std::sqrt(squares);
     } else {
       if (polish_ || measured_size_ != k) refit(factor, polish_);
       std::copy_n(coefs_.data(), k, fit.coef.data());
       fit.residual_norm = residual_norm_;
-      if (residual_norm_ <= arithmetic_noise_ + data_noise_)
+      if (left_ <= arithmetic_noise_ + data_noise_)
         noise = std::max(noise, arithmetic_noise_ + data_noise_);
     }
     // The direct solver would drop a coefficient that is rounding, or a column that is.
@@ -167,11 +170,13 @@ class ColumnJudge {
       residual_norm_ = residual_.norm();
       if (round >= (residual_norm_ < small ? (kSingle ? 2 : 1) : usual_rounds)) break;
       dots(line, k, n, reading(residual_), 1, writing(step));
+      for (Index i = 0; i < k; ++i) step[i] -= factor.ridge(i) * coefs[i];
       factor.forward(step.data());
       factor.backward(step.data());
       coefs += step;
     }
     measured_size_ = k;
+    left_ = std::sqrt(residual_norm_ * residual_norm_ + factor.penalty(coefs.data()));
     arithmetic_noise_ = tolerance::of_sum(n) * tolerance::size_of_terms(y_norm(), coefs.norm());
     data_noise_ = seen_.scale.noise(model_.response_epsilon, k, coefs.norm());
   }
@@ -205,7 +210,8 @@ class ColumnJudge {
   Index measured_size_ = -1;
   VectorXd residual_;
   Buffer<double> coefs_;
-  double residual_norm_ = 0, arithmetic_noise_ = 0, data_noise_ = 0;
+  double residual_norm_ = 0, left_ = 0;  // the latter counts the rows of the ridge too
+  double arithmetic_noise_ = 0, data_noise_ = 0;
 
   Scratch step_, column_, copies_;
   Design::Workspace space_;
@@ -218,9 +224,10 @@ using CheckedPursuit = GramPursuit<T, ColumnJudge<T>>;
 
 template <class T>
 Index start_checked(CheckedPursuit<T>& pursuit, const Observation& seen, T* correlations,
-                    const T* factors, const Limits& limits, Runtime& runtime, bool polish = false) {
+                    const ColumnTerms<T>& terms, const Limits& limits, Runtime& runtime,
+                    bool polish = false) {
   pursuit.judge.look_at(seen, runtime, polish);
-  return pursuit.start({correlations, factors, seen.design->inverse_norms().data(), seen.scale},
+  return pursuit.start({correlations, &terms, seen.design->inverse_norms().data(), seen.scale},
                        limits);
 }
 

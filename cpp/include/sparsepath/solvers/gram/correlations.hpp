@@ -5,32 +5,14 @@
 //
 //   Q_k = (G_j - sum_i l_i Q_i) / pivot,   c <- c - z_k Q_k,
 //
-// in one pass that also finds the next best column. Q_k is stored before its division.
+// in one pass that also finds the next best column. Q_k is stored before its division. A ridge adds
+// to the diagonal of G, and so to entry j alone.
 #pragma once
 
-#include "sparsepath/linalg/simd.hpp"
-#include "sparsepath/model/options.hpp"
+#include "sparsepath/solvers/gram/column_terms.hpp"
 #include "sparsepath/solvers/gram/factor.hpp"
 
 namespace sparsepath {
-
-// Arrays over the columns are padded with zeros to whole strips of four packs.
-template <class T>
-inline constexpr Index kGramStrip = Index{4} * simd::kLanes<T>;
-
-// The padded factors of the columns' scores, with 0 for those that are not to be picked.
-template <class T>
-void pad_score_factors(const VectorXd& gains, const Model& model, Buffer<T>& out) {
-  const Index p = gains.size(), padded = round_up(p, kGramStrip<T>);
-  std::copy_n(gains.data(), p, out.reserve(padded));
-  std::fill_n(out.data() + p, padded - p, T{0});
-  for (const Indices* columns : {&model.include, &model.exclude}) {
-    for (const Index j : *columns) {
-      require(0 <= j && j < p, "include and exclude must name columns");
-      out[j] = 0;
-    }
-  }
-}
 
 // The column with the highest upper bound on its score.
 struct Leader {
@@ -49,36 +31,41 @@ class GramCorrelations {
         distances_(ols_ ? padded_ : 0) {}
 
   // `correlations` is overwritten.
-  void start(T* correlations, const T* factors, double rounding, double y_norm) {
+  void start(T* correlations, const ColumnTerms<T>& terms, double rounding, double y_norm) {
     c_ = correlations;
-    factors_ = factors;
+    terms_ = &terms;
+    factors_ = terms.factors();
     factor_.start(rounding, y_norm);
     std::fill_n(distances_.data(), distances_.size(), T{1});
+    for (Index j = 0; ols_ && terms.ridged() && j < features_; ++j)
+      distances_[j] += static_cast<T>(terms.ridge(j));
   }
 
   const GramFactor<T>& factor() const { return factor_; }
+  const ColumnTerms<T>& terms() const { return *terms_; }
   Index features() const { return features_; }
   bool ols() const { return ols_; }
   const T* values() const { return c_; }
   T magnitude(Index j) const { return simd::max(c_[j], positive_ ? c_[j] : -c_[j]); }
   // What multiplies the magnitude in a score. Rounding of a short distance must not win a tie.
   double score_factor(Index j) const {
-    if (!ols_ || factors_[j] == 0) return factors_[j];
-    return 1 / std::sqrt(std::max(distances_[j], T{0}) + factor_.distance_error());
+    if (!ols_) return terms_->gains()[j];
+    return factors_[j] / std::sqrt(std::max(distances_[j], T{0}) + factor_.distance_error());
   }
   // What the noise rule looks at.
   double largest_correlation(const Leader& leader) const {
-    double largest = factors_[leader.column] * magnitude(leader.column);
+    const VectorXd& gains = terms_->gains();
+    double largest =
+        leader.column < features_ ? gains[leader.column] * magnitude(leader.column) : 0;
     for (Index j = 0; ols_ && j < features_; ++j)
-      largest = std::max<double>(largest, factors_[j] * magnitude(j));
+      largest = std::max(largest, gains[j] * magnitude(j));
     return largest;
   }
 
   // Column j's squared distance from the span. Prepares append().
   double propose(Index j, T squared_norm) {
     if (factor_.size() == factor_.capacity()) enlarge();
-    const T* entries = basis_.data() + j / kStrip * factor_.capacity() * kStrip + j % kStrip;
-    return factor_.propose(entries, kStrip, squared_norm);
+    return factor_.propose(basis_row(j), kStrip, squared_norm, terms_->ridge(j));
   }
   bool append(Index j, double squared_pivot, double most_amplification) {
     return factor_.append(j, squared_pivot, c_[j], most_amplification);
@@ -88,7 +75,12 @@ class GramCorrelations {
   Leader update(const T* gram_column) {
     if (gram_column == nullptr)
       return ols_ ? pass<true, false>(nullptr) : pass<false, false>(nullptr);
-    return ols_ ? pass<true, true>(gram_column) : pass<false, true>(gram_column);
+    const Index last = factor_.size() - 1, j = factor_.columns()[last];
+    const double ridge = terms_->ridge(j);
+    if (ridge > 0) c_[j] -= static_cast<T>(ridge * factor_.last_z() * factor_.last_inverse_pivot());
+    const Leader leader = ols_ ? pass<true, true>(gram_column) : pass<false, true>(gram_column);
+    if (ridge > 0) basis_row(j)[last * kStrip] += static_cast<T>(ridge);
+    return leader;
   }
 
   // A guess at a later pick: the best column but the last one appended and these. -1 for none.
@@ -111,6 +103,11 @@ class GramCorrelations {
   static constexpr Index kLanes = simd::kLanes<T>, kStrip = kGramStrip<T>;
   static constexpr T kLeastDistance = std::numeric_limits<T>::epsilon() / 16;  // to divide by
 
+  // Entry j of Q_1, Q_2, ..., a strip apart.
+  T* basis_row(Index j) const {
+    return basis_.data() + j / kStrip * factor_.capacity() * kStrip + j % kStrip;
+  }
+
   // Upper bounds on the scores of a pack of columns: squared for the ols rule, to spare a root.
   template <bool kOls>
   struct UpperScores {
@@ -120,10 +117,11 @@ class GramCorrelations {
 
     SPARSEPATH_INLINE V operator()(Index at, V correlation, V distance) const {
       const V factor = simd::load<V>(factors + at);
-      const V magnitude = simd::masked(correlation, magnitude_bits), most = magnitude + error;
-      if constexpr (!kOls) return most * factor;
+      const V magnitude = simd::masked(correlation, magnitude_bits),
+              most = (magnitude + error) * factor;
+      if constexpr (!kOls) return most;
       const V least_distance = simd::max(distance - distance_error, V{} + kLeastDistance);
-      return (factor > 0 ? magnitude : V{}) > 2 * error ? most * most / least_distance : V{};
+      return magnitude > 2 * error ? most * most / least_distance : V{};
     }
   };
 
@@ -202,8 +200,9 @@ class GramCorrelations {
     const Index j = first_of_four + (2 * upper + odd) * kLanes;
 
     const T least = magnitude(j) - score_of.error;
+    const T low_score = least * factors_[j];
     const T sure =
-        kOls ? least * least / (distances_[j] + score_of.distance_error) : least * factors_[j];
+        kOls ? low_score * low_score / (distances_[j] + score_of.distance_error) : low_score;
     return {j, top[0] > 0 && least > score_of.error && sure > rival};
   }
 
@@ -221,6 +220,7 @@ class GramCorrelations {
   bool ols_, positive_;
   GramFactor<T> factor_;
   T* c_ = nullptr;
+  const ColumnTerms<T>* terms_ = nullptr;
   const T* factors_ = nullptr;
   Buffer<T> distances_;  // the ols rule: each column's squared distance from the span
   Buffer<T> basis_;      // Q, strip by strip so that a pass reads it in order

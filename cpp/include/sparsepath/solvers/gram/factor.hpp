@@ -1,5 +1,6 @@
 // The Cholesky factor L L' = U_S'U_S of the columns picked so far, in the precision T, with
-// z = L^-1 U_S'y. The coefficients are L^-T z, and |r|^2 = |y|^2 - |z|^2.
+// z = L^-1 U_S'y. The coefficients are L^-T z, and |r|^2 = |y|^2 - |z|^2. A ridge adds its
+// weights to the diagonal of L L', and its penalty to that |r|^2.
 //
 // Rounding grows with |L^-1|, which can be large although no pivot is small. So, as in LINPACK's
 // condition estimate, L x = (+-1, +-1, ...) is solved along the way, with signs that make x grow.
@@ -43,7 +44,9 @@ class GramFactor {
   double residual_error() const { return distance_error() * y_norm_ * y_norm_; }
 
   // Starts a new row of L from pivot_i L(k, i), `stride` apart. Returns the squared pivot.
-  double propose(const T* unscaled_row, Index stride, T squared_norm) {
+  double propose(const T* unscaled_row, Index stride, T squared_norm, double ridge) {
+    ridge_[size_] = ridge;
+    squared_norm += static_cast<T>(ridge);
     T* row = lower_.data() + size_ * capacity_;
     T known = 0;
     for (Index i = 0; i < size_; ++i) {
@@ -59,12 +62,12 @@ class GramFactor {
 
   // Completes that row, unless the amplification would then pass its limit.
   bool append(Index column, double squared_pivot, double correlation, double most_amplification) {
-    if (!(squared_pivot > 0)) return false;
+    if (squared_pivot <= 0) return false;
     // The root and the division run side by side.
     const double inverse = std::sqrt(squared_pivot) * (1 / squared_pivot);
     const double growth = probe_[size_] * inverse;
     const double amplification = std::max(inverse, std::abs(growth) / kUsualGrowth);
-    if (amplification > most_amplification) return false;
+    if (!(amplification <= most_amplification)) return false;
     amplification_ = std::max(amplification_, amplification);
     probe_[size_] = static_cast<T>(growth);
     inverse_pivots_[size_] = inverse;
@@ -77,6 +80,12 @@ class GramFactor {
   void solve(double* coefs) const {
     std::copy_n(z_.data(), size_, coefs);
     backward(coefs);
+  }
+  double ridge(Index position) const { return ridge_[position]; }
+  double penalty(const double* coefs) const {
+    double sum = 0;
+    for (Index i = 0; i < size_; ++i) sum += ridge_[i] * coefs[i] * coefs[i];
+    return sum;
   }
   // x <- L^-1 x and x <- L^-T x
   void forward(double* x) const {
@@ -103,6 +112,7 @@ class GramFactor {
     columns_.resize(capacity);
     inverse_pivots_.resize(capacity);
     z_.resize(capacity);
+    ridge_.resize(capacity);
     multipliers_.resize(capacity);
     probe_.resize(capacity);
   }
@@ -112,7 +122,7 @@ class GramFactor {
 
   Buffer<T> lower_;  // row by row
   Indices columns_;
-  std::vector<double> inverse_pivots_, z_;
+  std::vector<double> inverse_pivots_, z_, ridge_;
   std::vector<T> multipliers_, probe_;  // the probe is x
   Index size_ = 0, capacity_ = 0;
   double rounding_ = 0, y_norm_ = 0, explained_ = 0, amplification_ = 1;

@@ -41,8 +41,7 @@ class GramJudge {
 
   // Correlations resolve more than the residual does, so a lost residual ends nothing yet.
   JudgedResidual measure(const GramFactor<double>& factor, const StopRule& /*stop*/) {
-    return {y_squares_ == 0 ? 0 : std::sqrt(vanished(factor) ? squares_error_ : squares(factor)),
-            {}};
+    return {y_squares_ == 0 ? 0 : std::sqrt(vanished(factor) ? squares_error_ : squares_), {}};
   }
 
   JudgedPick settle(const GramCorrelations<double>& state, const Leader& /*leader*/,
@@ -59,24 +58,31 @@ class GramJudge {
 
   bool conclude(const GramFactor<double>& factor, Fit& fit) const {
     factor.solve(fit.coef.data());
-    for (double& coef : fit.coef) coef = std::abs(coef) > floor(factor) / 2 ? coef : 0;
+    const double left = squares(factor, fit.coef.data());
+    for (Index i = 0; i < factor.size(); ++i) {
+      if (factor.ridge(i) == 0 && std::abs(fit.coef[i]) <= floor(factor) / 2) fit.coef[i] = 0;
+    }
     fit.intercept[0] = 0;
-    fit.residual_norm = squares(factor) < 0 ? 0 : std::sqrt(squares(factor));
+    fit.residual_norm = left < 0 ? 0 : std::sqrt(left);
     return true;
   }
 
  private:
   double coarseness() const { return epsilon_ / kEpsilon; }
-  double squares(const GramFactor<double>& factor) const { return y_squares_ - factor.explained(); }
+  double squares(const GramFactor<double>& factor, const double* coefs) const {
+    return y_squares_ - factor.explained() - factor.penalty(coefs);
+  }
 
   // Whether |r|^2 is lost in its error, which grows with |y|^2 + |b|^2.
   bool vanished(const GramFactor<double>& factor) {
+    squares_ = y_squares_;
     if (std::isnan(y_squares_)) return false;
     auto coefs = scratch_.vector(factor.size());
     factor.solve(coefs.data());
     coef_norm_ = coefs.norm();
     squares_error_ = tolerance::kGivenGram * epsilon_ * (1 + coef_norm_ * coef_norm_) / 2;
-    return squares(factor) <= squares_error_;
+    squares_ = squares(factor, coefs.data());
+    return squares_ <= squares_error_;
   }
 
   // No correlation is left above the floor. After much cancellation that proves little.
@@ -90,7 +96,7 @@ class GramJudge {
   }
 
   double epsilon_ = 0, most_amplification_ = 0, y_squares_ = 0;
-  double coef_norm_ = 0, squares_error_ = 0;  // as of the last call of vanished()
+  double coef_norm_ = 0, squares_ = 0, squares_error_ = 0;  // as of the last call of vanished()
   Scratch scratch_;
   Indices tied_;
 };

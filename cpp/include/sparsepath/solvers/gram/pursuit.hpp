@@ -27,8 +27,8 @@ namespace sparsepath {
 // One signal in standard form. Its arrays outlive the pursuit.
 template <class T>
 struct GramSignal {
-  T* correlations;              // U'y, which is overwritten
-  const T* factors;             // from pad_score_factors()
+  T* correlations;  // U'y, which is overwritten
+  const ColumnTerms<T>* terms;
   const double* inverse_norms;  // of the caller's columns; 0 for a dead one
   ResponseScale scale;          // its norm is NaN if unknown
 };
@@ -58,7 +58,7 @@ class GramPursuit {
     signal_ = signal;
     stop_ = StopRule(limits, signal.scale.unit, features_);
     stop_.require_room_for(model_.include);
-    state_.start(signal.correlations, signal.factors, judge.rounding(), judge.y_norm());
+    state_.start(signal.correlations, *signal.terms, judge.rounding(), judge.y_norm());
     size_ = 0;
     return stops() ? kDone : resume(nullptr);
   }
@@ -124,7 +124,8 @@ class GramPursuit {
 
   bool stops() {
     if (size_ < length(model_.include)) return false;
-    const double squares = signal_.scale.norm * signal_.scale.norm - factor().explained();
+    double squares = signal_.scale.norm * signal_.scale.norm - factor().explained();
+    if (signal_.terms->ridged() && stop_.residual >= 0) squares -= factor().penalty(coefs().data());
     const double doubt = judge.residual_doubt(factor()), limit = std::max(stop_.residual, 0.0);
     // Clear of the limit, only the side matters.
     const JudgedResidual residual = squares - doubt > limit * limit ? JudgedResidual{kInfinity, {}}
@@ -136,12 +137,13 @@ class GramPursuit {
     return rule || residual.end;
   }
 
-  // The plain fit is the constrained one for as long as it is positive.
-  bool stays_positive() {
+  Eigen::Map<VectorXd> coefs() {
     auto coefs = coefs_.vector(factor().size());
     factor().solve(coefs.data());
-    return coefs.tail(size_ - length(model_.include)).minCoeff() > 0;
+    return coefs;
   }
+  // The plain fit is the constrained one for as long as it is positive.
+  bool stays_positive() { return coefs().tail(size_ - length(model_.include)).minCoeff() > 0; }
 
   const Model& model_;
   Index features_, size_ = 0;  // the size counts included columns that were skipped
