@@ -15,13 +15,16 @@ namespace sparsepath {
 
 class LeastSquares {
  public:
-  explicit LeastSquares(Problem& problem)
+  explicit LeastSquares(Problem& problem) : LeastSquares(problem, 0, problem.outputs()) {}
+  // Fits only these columns of y.
+  LeastSquares(Problem& problem, Index first_output, Index outputs)
       : problem_(&problem),
-        factor_(problem.outputs()),
-        coefs_(16, problem.outputs()),
-        small_(16, std::max<Index>(3, problem.outputs())),
-        residual_(problem.rows(), problem.outputs()),
-        long_(problem.rows(), problem.outputs() + 1),
+        first_output_(first_output),
+        factor_(outputs),
+        coefs_(16, outputs),
+        small_(16, std::max<Index>(3, outputs)),
+        residual_(problem.rows(), outputs),
+        long_(problem.rows(), outputs + 1),
         hidden_(4 * std::sqrt(problem.rows())),
         ridged_(problem.squared() && problem.model().ridge > 0) {
     columns_.reserve(16);
@@ -42,7 +45,7 @@ class LeastSquares {
       auto carried = factor_.carried().col(v);
       // What is left of the column in the span has these coordinates.
       const double known = small_.col(projected_ ? 1 : 0).head(k).dot(carried.head(k));
-      carried[k] = (long_.col(0).dot(problem_->y().col(v)) - known) / pivot;
+      carried[k] = (long_.col(0).dot(problem_->y().col(first_output_ + v)) - known) / pivot;
     }
     columns_.push_back(column);
     if (ridged_) ridge_.push_back(problem_->ridge_weight(column));
@@ -287,7 +290,7 @@ class LeastSquares {
     if (fresh()) return;
     if (state_ == State::kFactored) solve();
     problem_->combine(columns_, coefs_.topRows(size()), residual_);
-    residual_ = problem_->y() - residual_;
+    residual_ = problem_->y().middleCols(first_output_, coefs_.cols()) - residual_;
     residual_norm_ = residual_.norm();
     state_ = State::kFresh;
     const ResponseScale& scale = problem_->scale();
@@ -323,6 +326,7 @@ class LeastSquares {
   }
 
   Problem* problem_;
+  Index first_output_;
   Cholesky factor_;
   Indices columns_;
   std::vector<double> ridge_;  // each column's weight, if ridged_

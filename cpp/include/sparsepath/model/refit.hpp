@@ -1,6 +1,8 @@
 // What a greedy solver asks of a loss: take in some columns, refit fully, show the new residual.
 #pragma once
 
+#include <deque>
+
 #include "sparsepath/model/newton_fit.hpp"
 #include "sparsepath/model/sign_constrained.hpp"
 
@@ -61,44 +63,98 @@ class SquaredRefit final : public Refit {
   Index parts_;
 };
 
-// A column that has fallen to zero stays in the fit, and may rise again. So one step can add
-// several non-zeros. If that would pass `most_nonzeros`, the step ends where it has that many.
+// Non-negative least squares for each column of y. A column of X that has fallen to zero stays in
+// the fit, and may rise again, so one step can add several non-zeros.
 class NonNegativeRefit final : public Refit {
  public:
   NonNegativeRefit(Problem& problem, Index most_nonzeros)
-      : problem_(problem), fit_(problem), most_nonzeros_(most_nonzeros) {}
+      : problem_(problem), most_nonzeros_(most_nonzeros), place_(problem.cols(), -1) {
+    fit_afresh({});
+  }
   bool add(const Indices& columns) override {
-    support_ = fit_->passive().columns();
-    for (const Index column : columns) fit_->offer(column, 1);
-    if (!fit_->solve()) {
-      for (const Index column : columns) fit_->withdraw(column);
+    allowed_ = support_;
+    if (!extend(columns)) {
+      for (SignConstrainedFit& fit : fits_) {
+        for (const Index column : columns) fit.withdraw(column);
+      }
       return false;
     }
     taken_.insert(taken_.end(), columns.begin(), columns.end());
-    if (fit_->passive().size() > most_nonzeros_) repeat_step_within_limit();
-    zeros_ = length(taken_) - fit_->passive().size();
+    if (length(support_) > most_nonzeros_) repeat_step_within_limit(columns);
     return true;
   }
-  const MatrixXd& residual() override { return fit_->passive().residual(); }
-  Status status() override { return status_of(fit_->passive()); }
-  void write(Point& point) override { fit_->passive().write(point); }
-  Index zeros() const override { return zeros_; }
+  const MatrixXd& residual() override { return residual_; }
+  Status status() override {
+    Status all{residual_.norm(), 0, 0, true, true};
+    for (SignConstrainedFit& fit : fits_) {
+      const Status one = status_of(fit.passive());
+      all.rounding = std::max(all.rounding, one.rounding);
+      all.floor = std::max(all.floor, one.floor);
+      all.exact_fit = all.exact_fit && one.exact_fit;
+      all.vanished = all.vanished && one.vanished;
+    }
+    return all;
+  }
+  void write(Point& point) override {
+    auto coefs = scratch_.matrix(length(support_), length(fits_)).setZero();
+    for (Index v = 0; v < coefs.cols(); ++v) {
+      LeastSquares& fit = fits_[v].passive();
+      const auto own = fit.coefs();
+      for (Index k = 0; k < fit.size(); ++k) coefs(place_[fit.columns()[k]], v) = own(k, 0);
+    }
+    problem_.write(support_, coefs, residual_.norm(), point);
+  }
+  Index zeros() const override { return length(taken_) - length(support_); }
 
  private:
-  void repeat_step_within_limit() {
-    fit_.emplace(problem_);
-    for (const Index column : support_) fit_->offer(column, 1);
-    fit_->solve();
-    for (const Index column : taken_) {
-      if (std::count(support_.begin(), support_.end(), column) == 0) fit_->offer(column, 1);
+  // Returns whether any fit changed.
+  bool extend(const Indices& columns) {
+    for (const Index column : support_) place_[column] = -1;
+    support_.clear();
+    residual_.resize(problem_.rows(), length(fits_));
+    bool changed = false;
+    for (Index v = 0; v < length(fits_); ++v) {
+      for (const Index column : columns) fits_[v].offer(column, 1);
+      changed = fits_[v].solve() || changed;
+      residual_.col(v) = fits_[v].passive().residual();
+      for (const Index column : fits_[v].passive().columns()) {
+        if (place_[column] >= 0) continue;
+        place_[column] = length(support_);
+        support_.push_back(column);
+      }
     }
-    fit_->solve(most_nonzeros_);
+    return changed;
+  }
+  void fit_afresh(const Indices& columns) {
+    fits_.clear();
+    for (Index v = 0; v < problem_.outputs(); ++v) fits_.emplace_back(problem_, v);
+    extend(columns);
+  }
+
+  // Lets the zeroed columns back one at a time, the strongest first, up to the limit. The residual
+  // falls each time, so that ends; the cap is against cycles of rounding.
+  void repeat_step_within_limit(const Indices& newest) {
+    allowed_.insert(allowed_.end(), newest.begin(), newest.end());
+    for (Index rounds = length(taken_); rounds > 0; --rounds) {
+      fit_afresh(allowed_);
+      if (length(support_) == most_nonzeros_) return;
+      auto pulls = scratch_.matrix(length(taken_), length(fits_));
+      problem_.correlate(taken_, residual_, pulls);
+      for (Index k = 0; k < pulls.rows(); ++k) pulls.row(k) *= place_[taken_[k]] < 0 ? 1 : 0;
+      Index strongest = 0;
+      if (pulls.cwiseMax(0).rowwise().squaredNorm().maxCoeff(&strongest) == 0) break;
+      allowed_ = support_;
+      allowed_.push_back(taken_[strongest]);
+    }
   }
 
   Problem& problem_;
-  std::optional<SignConstrainedFit> fit_;
-  Index most_nonzeros_, zeros_ = 0;
-  Indices taken_, support_;  // the support is that before the last step
+  Index most_nonzeros_;
+  std::deque<SignConstrainedFit> fits_;
+  Indices taken_, allowed_;
+  Indices support_, place_;  // the columns that are non-zero in some fit, and their positions
+  MatrixXd residual_;
+  Scratch scratch_;
 };
 
 class SmoothRefit final : public Refit {

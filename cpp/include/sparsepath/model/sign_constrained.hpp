@@ -10,7 +10,8 @@ namespace sparsepath {
 
 class SignConstrainedFit {
  public:
-  explicit SignConstrainedFit(Problem& problem) : problem_(problem), fit_(problem) {}
+  explicit SignConstrainedFit(Problem& problem, Index output = 0)
+      : problem_(problem), fit_(problem, output, 1) {}
 
   LeastSquares& passive() { return fit_; }
   double sign(Index position) const { return members_[position].sign; }

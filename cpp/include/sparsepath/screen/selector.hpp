@@ -69,9 +69,10 @@ class Selector {
   const double* magnitudes(const Indices* groups, const ConstBlock& rows, Scratch& space) const {
     if (grouping_.trivial() && rows.cols() == 1) return rows.data();
     auto out = space.vector(groups != nullptr ? length(*groups) : factors_.size());
+    const double lowest = problem_.model().positive ? 0 : -kInfinity;  // that counts
     if (grouping_.trivial()) {
-      out = rows.col(0).cwiseAbs2();
-      for (Index v = 1; v < rows.cols(); ++v) out += rows.col(v).cwiseAbs2();
+      out = rows.col(0).cwiseMax(lowest).cwiseAbs2();
+      for (Index v = 1; v < rows.cols(); ++v) out += rows.col(v).cwiseMax(lowest).cwiseAbs2();
     }
     for (Index k = 0, row = 0; !grouping_.trivial() && k < out.size(); ++k) {
       const Index group = groups != nullptr ? (*groups)[k] : k;
@@ -80,7 +81,8 @@ class Selector {
         const Index column = grouping_.member(group, member);
         const double weight = problem_.gains()[column] * problem_.gains()[column];
         for (Index v = 0; v < rows.cols(); ++v) {
-          squares += weight * std::pow(rows(groups != nullptr ? row : column, v), 2);
+          squares +=
+              weight * std::pow(std::max(rows(groups != nullptr ? row : column, v), lowest), 2);
         }
         total_weight += weight;
       }
