@@ -46,30 +46,57 @@ class OlsScores {
   // The correlations with the residual. Sets the factor of each column that still has one.
   auto sweep(VectorXd& factors) {
     vectors_.col(0) = fit_.residual();
-    sweeper_.sweep_exactly(vectors_, products_);
+    radius_ = sweeper_.sweep_exactly(vectors_, products_);
     squares_ -= products_.col(1).cwiseAbs2();
     for (Index j = 0; j < factors.size(); ++j) {
-      if (squares_[j] >= tolerance::kCancelledSquare * last_exact_[j] || factors[j] == 0) continue;
       // Cancellation has taken too many digits. Without a correlation the distance does not matter.
-      if (std::abs(products_(j, 0)) <= fit_.floor()) continue;
-      problem_.runtime().poll();
-      squares_[j] = last_exact_[j] = std::pow(fit_.distance(j), 2);
-      if (squares_[j] == 0) factors[j] = 0;
+      if (squares_[j] < tolerance::kCancelledSquare * last_exact_[j] && factors[j] > 0 &&
+          std::abs(products_(j, 0)) > fit_.floor())
+        measure(j, factors);
     }
-    // Rounding of a short distance must not win a tie.
-    const auto longest = squares_.array().max(std::numeric_limits<double>::min()) +
-                         4 * kEpsilon * last_exact_.array();
-    factors = (factors.array() > 0).select(inverse_penalties_ / longest.sqrt(), 0);
+    // Rounding of a short distance must not win a tie, so each is taken at its longest. Where even
+    // so the best is in doubt, the first contenders and the leader are measured.
+    errors_ = 4 * radius_ * last_exact_.array().sqrt();
+    const auto factor_at = [&](const auto& squares) {
+      return inverse_penalties_ / squares.max(std::numeric_limits<double>::min()).sqrt();
+    };
+    factors = (factors.array() > 0).select(factor_at(squares_.array().max(0) + errors_), 0);
+    const auto sizes = products_.col(0).array().abs();
+    const double slack = fit_.tie_radius() + radius();
+    Index leader = 0;
+    const double sure = (factors.array() * (sizes - slack)).maxCoeff(&leader);
+    contenders_.clear();
+    for (Index j = 0; j < factors.size() && length(contenders_) < kMostContenders; ++j) {
+      const double most = inverse_penalties_[j] * (sizes[j] + slack);
+      if (j != leader && factors[j] > 0 && sizes[j] > fit_.floor() &&
+          most * most >= sure * sure * (squares_[j] - errors_[j]))
+        contenders_.push_back(j);
+    }
+    if (!contenders_.empty() && factors[leader] > 0) contenders_.push_back(leader);
+    for (const Index j : contenders_) measure(j, factors);
     return products_.col(0);
   }
+  // The error of those correlations.
+  double radius() const { return radius_ * vectors_.col(0).norm(); }
 
  private:
+  static constexpr Index kMostContenders = 8;
+
+  void measure(Index j, VectorXd& factors) {
+    problem_.runtime().poll();
+    const double distance = fit_.distance(j);
+    squares_[j] = last_exact_[j] = distance * distance;
+    factors[j] = distance > 0 ? inverse_penalties_[j] / distance : 0;
+  }
+
   Problem& problem_;
   Sweeper& sweeper_;
   LeastSquares& fit_;
   MatrixXd vectors_, products_;  // r and the newest q, and U' times them
   VectorXd squares_, last_exact_;
-  Eigen::ArrayXd inverse_penalties_;
+  Eigen::ArrayXd inverse_penalties_, errors_;  // the errors of the squared distances
+  double radius_ = 0;
+  Indices contenders_;
 };
 
 }  // namespace sparsepath

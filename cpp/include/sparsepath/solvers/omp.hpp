@@ -25,7 +25,7 @@ inline void pursue_by_ols(Problem& problem, Sweeper& sweeper, Pursuit& pursuit) 
     const auto pulls = open * problem.gains().array() * correlations.array().abs();
     if (pursuit.limits().has_noise_rule() && pulls.maxCoeff() <= pursuit.limits().correlation)
       return pursuit.finish(StopReason::kNoiseStd);
-    pursuit.step(selector.all_groups(correlations, 0), -1,
+    pursuit.step(selector.all_groups(correlations, scores.radius()), -1,
                  [&](Index column) { scores.note(column); });
   }
 }

@@ -52,6 +52,17 @@ class GramCorrelations {
     if (!ols_) return terms_->gains()[j];
     return factors_[j] / std::sqrt(std::max(distances_[j], T{0}) + factor_.distance_error());
   }
+  // The same, allowing only for the rounding that this column's own distance has gathered. That
+  // takes a solve, which is spared if the column cannot score `at_least`.
+  double close_score_factor(Index j, double at_least, Scratch& scratch) const {
+    const double most = factors_[j] * (magnitude(j) + factor_.correlation_error());
+    if (!ols_ || most == 0 ||
+        most * most < at_least * at_least * (distances_[j] - factor_.distance_error()))
+      return score_factor(j);
+    const double spread = 1 + factor_.squared_expansion(basis_row(j), kStrip, scratch);
+    return factors_[j] /
+           std::sqrt(std::max(distances_[j], T{0}) + std::numeric_limits<T>::epsilon() * spread);
+  }
   // What the noise rule looks at.
   double largest_correlation(const Leader& leader) const {
     const VectorXd& gains = terms_->gains();

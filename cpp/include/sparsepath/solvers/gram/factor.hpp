@@ -81,6 +81,13 @@ class GramFactor {
     std::copy_n(z_.data(), size_, coefs);
     backward(coefs);
   }
+  // The squared norm of a column's coefficients on S, from its row as propose() takes it.
+  double squared_expansion(const T* unscaled_row, Index stride, Scratch& scratch) const {
+    auto expansion = scratch.vector(size_);
+    for (Index i = 0; i < size_; ++i) expansion[i] = unscaled_row[i * stride] * inverse_pivots_[i];
+    backward(expansion.data());
+    return expansion.squaredNorm();
+  }
   double ridge(Index position) const { return ridge_[position]; }
   double penalty(const double* coefs) const {
     double sum = 0;

@@ -48,7 +48,14 @@ class GramJudge {
                     const StopRule& stop) {
     const GramFactor<double>& factor = state.factor();
     auto factors = scratch_.vector(state.features());
-    for (Index j = 0; j < factors.size(); ++j) factors[j] = state.score_factor(j);
+    double sure = 0;
+    for (Index j = 0; j < factors.size(); ++j)
+      sure = std::max(sure, state.score_factor(j) * (state.magnitude(j) - floor(factor)));
+    for (Index j = 0; j < factors.size(); ++j) {
+      factors[j] = state.magnitude(j) > floor(factor)
+                       ? state.close_score_factor(j, sure, expansion_)
+                       : state.score_factor(j);
+    }
     const TieRule rule{factor.first_order_error(), floor(factor)};
     const Index winner = rule.winner({state.values(), factors.data(), factors.size()}, tied_);
     if (winner >= 0) return {winner};
@@ -97,7 +104,7 @@ class GramJudge {
 
   double epsilon_ = 0, most_amplification_ = 0, y_squares_ = 0;
   double coef_norm_ = 0, squares_ = 0, squares_error_ = 0;  // as of the last call of vanished()
-  Scratch scratch_;
+  Scratch scratch_, expansion_;
   Indices tied_;
 };
 
