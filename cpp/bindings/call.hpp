@@ -35,6 +35,9 @@ void bind_design(py::module_& module);
 void bind_selection(py::module_& module);
 void bind_lasso(py::module_& module);
 
+// Adds k_svd_step.
+void bind_k_svd(py::module_& module);
+
 // One solver call. X is a HeldDesign, or a plain array that is prepared for this call alone.
 class Call {
  public:

@@ -126,6 +126,7 @@ void bind(py::module_& module) {
   module.def("omp_gram", solve_gram);
   module.def("robust_noise_std", measure_noise);
   module.attr("HUBER_THRESHOLD") = HuberLoss::kDefaultThreshold;
+  bind_k_svd(module);
   bind_path(module, "omp_path", omp_path);
   bind_path(module, "iss_path", iss_path);
   bind_path(module, "lasso_path", lasso_path);

@@ -29,6 +29,11 @@ Codes<T> omp_batch(const Design& design, const Signals& signals, const BatchLimi
 Codes<double> omp_gram(const GramData& data, const BatchLimits& limits, Runtime& runtime,
                        const Model& model = {}, Rule rule = Rule::kOmp);
 
+// Codes a batch of signals by OMP within these limits, and improves the atoms on them. If batches
+// are drawn again and again from one set of signals, `total_signals` is its size.
+void k_svd_step(DictionaryState& state, MatrixXd signals, Limits limits, Runtime& runtime,
+                Index total_signals = kNever);
+
 // The inverse scale space path, which is constant between its points.
 Path iss_path(const Design& design, const ConstVector& y, const Limits& limits, Runtime& runtime,
               const Model& model = {});

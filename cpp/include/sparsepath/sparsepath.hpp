@@ -13,6 +13,7 @@
 #include "sparsepath/runtime/cores.hpp"
 #include "sparsepath/selection/subsets.hpp"
 #include "sparsepath/solvers/iss.hpp"
+#include "sparsepath/solvers/k_svd.hpp"
 #include "sparsepath/solvers/lasso.hpp"
 #include "sparsepath/solvers/lasso_batch.hpp"
 #include "sparsepath/solvers/lasso_point.hpp"

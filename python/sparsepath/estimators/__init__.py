@@ -3,6 +3,7 @@
 from sparsepath._stored import publish
 from sparsepath.estimators._classifiers import LBClassifier, OMPClassifier
 from sparsepath.estimators._coder import OMPCoder
+from sparsepath.estimators._learner import DictionaryLearner
 from sparsepath.estimators._regressors import (
     ISSRegressor,
     LassoRegressor,
@@ -11,6 +12,7 @@ from sparsepath.estimators._regressors import (
 )
 
 __all__ = [
+    "DictionaryLearner",
     "ISSRegressor",
     "LBClassifier",
     "LBRegressor",

@@ -116,4 +116,15 @@ struct Codes {
   Work work;
 };
 
+// A dictionary while it is being learned. Set the first atoms, and leave the rest to k_svd_step().
+struct DictionaryState {
+  MatrixXd atoms;  // one in each column, of norm 1 after the first step
+  Index signals_seen = 0;
+  double scale = 0;    // signals are divided by the largest entry of the first batch
+  VectorXd inertia{};  // each atom's sum of squared coefficients, with old batches fading
+  // Since dead atoms were last replaced.
+  Index recent_signals = 0;
+  VectorXd recent_uses{}, recent_energy{};
+};
+
 }  // namespace sparsepath

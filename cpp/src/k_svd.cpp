@@ -1,0 +1,1 @@
+#include "sparsepath/solvers/k_svd.hpp"
