@@ -90,10 +90,13 @@ class MaskedCoder final : public BlockCoder {
     lane.ratios = squares - share * sum.square();
     if ((lane.ratios - squares / 16).minCoeff() < 0) return false;
     lane.ratios = lane.ratios.sqrt();
-    const auto norms = design.moments().norm.array();
-    Moments moments{design.moments().mean.array() + norms * (share * sum).template cast<double>(),
+    // Relative weights are rescaled to sum to the number of observations that are left.
+    DesignOptions options = batch_.observing(mask);
+    const double samples = (design.weights().array() > 0).select(options.sample_counts, 0).sum();
+    const auto norms = design.moments().norm.array() * std::sqrt(samples / total);
+    Moments moments{design.moments().mean.array() + design.moments().norm.array() * (share * sum).template cast<double>(),
                     norms * lane.ratios.template cast<double>()};
-    lane.design.emplace(design.matrix(), batch_.observing(mask), runtime, std::move(moments));
+    lane.design.emplace(design.matrix(), std::move(options), runtime, std::move(moments));
     lane.ratios = (norms * lane.design->inverse_norms().array()).template cast<T>();
     lane.terms.set(*lane.design);
     // A column that is all but hidden by the mask has little but rounding left.
