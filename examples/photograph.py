@@ -1,4 +1,7 @@
-"""Denoise and inpaint a photograph by coding each of its 8 x 8 patches with a few cosines."""
+"""Denoise and inpaint a photograph by coding each of its 8 x 8 patches with a few atoms.
+
+The atoms are cosines, or are learned from the noisy photograph itself.
+"""
 
 import argparse
 import time
@@ -10,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.datasets import load_sample_image
 
 import sparsepath
+from sparsepath.estimators import DictionaryLearner
 
 SIDE = 8
 NOISE_STD = 20.0  # grey levels, out of 255
@@ -50,9 +54,28 @@ def from_patches(patches, shape):
     return total / count
 
 
-def rebuild(image, **options):
+def learned_dictionary(noisy):
+    """Improve the cosines by K-SVD. Codes stop at the noise level, so the atoms learn little of it."""
+    patches = to_patches(noisy).T
+    learner = DictionaryLearner(
+        dict_init=cosine_dictionary().T,
+        n_nonzero_coefs=MOST_ATOMS,
+        max_residual_norm=RESIDUAL_TARGET,
+        max_iter=3,
+    )
+    return learner.fit(patches - patches.mean(axis=1, keepdims=True)).components_.T
+
+
+def mosaic(X):
+    """The 256 atoms as a 16 x 16 grid of patches, in grey levels."""
+    tiles = (128 + 127 * X / np.abs(X).max(axis=0)).T.reshape(16, 16, SIDE, SIDE)
+    framed = np.pad(tiles, [(0, 0), (0, 0), (0, 1), (0, 1)])
+    return np.kron(np.hstack(np.hstack(framed)), np.ones((4, 4)))
+
+
+def rebuild(image, X, **options):
     """Code the patches less their means; return the picture and the seconds spent coding."""
-    X, Y = cosine_dictionary(), to_patches(image)
+    Y = to_patches(image)
     means = np.nanmean(Y, axis=0)
     Y = Y - means
     start = time.perf_counter()
@@ -61,8 +84,8 @@ def rebuild(image, **options):
     return from_patches(X @ codes.coef + means, image.shape), seconds
 
 
-def denoise(noisy):
-    return rebuild(noisy, n_nonzero_coefs=MOST_ATOMS, max_residual_norm=RESIDUAL_TARGET)
+def denoise(noisy, X):
+    return rebuild(noisy, X, n_nonzero_coefs=MOST_ATOMS, max_residual_norm=RESIDUAL_TARGET)
 
 
 def inpaint(damaged):
@@ -70,7 +93,9 @@ def inpaint(damaged):
     observed = ~np.isnan(damaged)
     mask = to_patches(observed)
     limits = 5.0 * np.sqrt(mask.sum(axis=0))
-    filled, seconds = rebuild(damaged, mask=mask, n_nonzero_coefs=8, max_residual_norm=limits)
+    filled, seconds = rebuild(
+        damaged, cosine_dictionary(), mask=mask, n_nonzero_coefs=8, max_residual_norm=limits
+    )
     return np.where(observed, damaged, filled), seconds
 
 
@@ -100,7 +125,10 @@ def main():
     print(f"{to_patches(original).shape[1]:,} patches")
     save("original", original)
     report("noisy", noisy)
-    report("denoised", *denoise(noisy))
+    report("denoised", *denoise(noisy, cosine_dictionary()))
+    atoms = learned_dictionary(noisy)
+    save("atoms", mosaic(atoms))
+    report("learned", *denoise(noisy, atoms))
     report("damaged", np.where(missing, 0, original))
     report("inpainted", *inpaint(np.where(missing, np.nan, original)))
     print(f"Pictures saved in {arguments.output.resolve()}")

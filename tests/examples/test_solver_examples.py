@@ -39,6 +39,7 @@ def test_photograph_is_restored_and_the_saved_pictures_are_the_scored_ones(run, 
     # On this crop the best Gaussian filter denoises to 23.7 dB, and inpaints to 20.8 dB.
     assert psnr["denoised"] > 24.7
     assert psnr["inpainted"] > 22
+    assert psnr["learned"] > psnr["denoised"] + 0.2
 
     def saved(name):
         return imread(tmp_path / "pictures" / f"{name}.png")[..., 0]

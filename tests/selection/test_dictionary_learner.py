@@ -53,7 +53,7 @@ def test_copies_and_unused_atoms_are_replaced():
     atoms, X = planted(3000)
     start = np.pad(atoms, [(0, 0), (0, 1)])
     start[:5], start[5:8] = start[10], np.eye(21)[20]
-    model = learner(dict_init=start, max_iter=5).fit(np.pad(X, [(0, 0), (0, 1)]))
+    model = learner(dict_init=start, max_iter=20).fit(np.pad(X, [(0, 0), (0, 1)]))
     assert recovered(np.pad(atoms, [(0, 0), (0, 1)]), model) >= 0.98
 
 

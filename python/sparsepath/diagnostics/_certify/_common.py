@@ -64,15 +64,13 @@ def check_timeline(frame: Frame, points: Points, path: Path) -> Findings:
 def check_stationary(
     frame: Frame, points: Points, free: BoolArray | bool, settled: BoolArray | bool = True
 ) -> Findings:
-    """The gradient vanishes on the (a, K) mask `free`, the included columns and the intercept.
+    """The gradient vanishes on the (a, K, C) mask `free`, included columns and the intercept.
 
     Only points in the mask `settled` are held to it.
     """
     weight = settled / points.magnitude
-    yield (
-        "refit",
-        np.linalg.norm(frame.gradients_of(points.columns, points), axis=2) * free * weight,
-    )
+    gradients = frame.gradients_of(points.columns, points)
+    yield "refit", np.linalg.norm(gradients * free, axis=2) * weight
     if len(frame.include):
         included = frame.include[included_span(frame, points).order]
         yield "refit", np.linalg.norm(frame.gradients_of(included, points), axis=2) * weight

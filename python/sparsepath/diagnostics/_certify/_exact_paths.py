@@ -45,7 +45,7 @@ def check_iss(frame: Frame, points: Points, result: Fit | Path) -> Findings:
     """Each model is the least-squares fit on its support, so its dual rests there."""
     columns, signs = _signs(frame, points)
     refits = _refits(frame, points, columns, signs)
-    yield from check_stationary(frame, points, points.nonzero)
+    yield from check_stationary(frame, points, points.nonzero[..., None])
     yield from refits.check_coefficients()
     yield from _check_stops(refits, result)
     if isinstance(result, Fit):

@@ -253,7 +253,7 @@ class Frame:
     def attraction(self, correlations: Array) -> Array:
         """How strongly each column (axis 0) is drawn into the model, with outputs merged."""
         if self.problem.positive:
-            return correlations[..., 0].clip(0)
+            correlations = correlations.clip(0)
         sizes = np.abs(correlations)
         return sizes[..., 0] if sizes.shape[-1] == 1 else np.linalg.norm(sizes, axis=-1)
 

@@ -33,7 +33,9 @@ def check_omp(frame: Frame, points: Points, result: Fit | Path) -> Findings:
     yield from _check_refits(frame, points, entry, sizes[-len(points.magnitude) :], reason)
 
     refits, fits = None, points
-    if frame.squared:
+    if problem.positive and frame.targets.shape[1] > 1:  # each signal has a support of its own
+        fits = _refit.non_negative(frame, points, order, sizes[:-1])
+    elif frame.squared:
         refits = Refits(frame, points, order, _members(frame, points, order, sizes))
         fits = refits.fits
         yield from refits.check_coefficients()
@@ -82,10 +84,9 @@ def _members(frame: Frame, points: Points, order: IndexArray, sizes: IndexArray)
     """The (a, K) mask of the columns on which each step's model is plain least squares."""
     if not frame.problem.positive:
         return np.arange(len(order))[:, None] < sizes
-    recorded = points.on(order).any(axis=2) | ~frame.candidates[order, None]
-    if len(points.magnitude) == len(sizes):
-        return np.asarray(recorded)
-    return np.hstack([_refit.non_negative(frame, points, order, sizes[:-1]), recorded])
+    if len(points.magnitude) < len(sizes):
+        points = _refit.non_negative(frame, points, order, sizes[:-1])
+    return np.asarray(points.on(order).any(axis=2) | ~frame.candidates[order, None])
 
 
 def _check_refits(
@@ -99,7 +100,9 @@ def _check_refits(
     within_rounding = left <= frame.data_noise(points.coef)
     if np.iscomplexobj(points.coef):  # one part of a coefficient may then have been set to 0
         nonzero = nonzero & ~within_rounding
-    yield from check_stationary(frame, points, nonzero, settled)
+    # With `positive`, a column of a joint fit may be at its bound for some of the signals.
+    free = points.coef != 0 if frame.problem.positive else nonzero[..., None]
+    yield from check_stationary(frame, points, free, settled)
 
     # Picks left at zero, and the rest of each chosen group, have no gradient either.
     groups = frame.problem.groups

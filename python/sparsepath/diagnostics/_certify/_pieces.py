@@ -15,6 +15,7 @@ def shrink(z: Array, groups: Array | None, positive: bool) -> Array:
     """Shrink (a, S, C) values towards 0 by 1: entry by entry, or each group by its 2-norm."""
     if groups is None:
         return np.asarray(z - z.clip(-np.inf if positive else -1, 1))
+    z = z.clip(0) if positive else z
     return z - z / np.maximum(_block_norms(z, groups), 1)
 
 

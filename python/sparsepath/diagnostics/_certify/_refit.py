@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import nnls
 
-from sparsepath._typing import Array, BoolArray, IndexArray
+from sparsepath._typing import Array, IndexArray
 from sparsepath.diagnostics._certify._frame import Frame, Points, norms
 from sparsepath.diagnostics._certify._span import Span, project_out
 from sparsepath.diagnostics._limits import require_affordable
@@ -12,19 +12,24 @@ from sparsepath.diagnostics._scaled import product, reciprocal
 _ADVICE = "certify the omp_path with the same options, which holds every refit"
 
 
-def non_negative(frame: Frame, points: Points, order: IndexArray, sizes: IndexArray) -> BoolArray:
-    """The (a, K) supports of non-negative least squares, with the included columns free."""
-    require_affordable(5 * (sizes.astype(float) ** 3).sum(), "repeating the refits", _ADVICE)
-    fixed = len(frame.include)
-    span = Span(frame, order, points).add(np.arange(fixed))
-    basis, triangle = np.linalg.qr(project_out(span.basis, span.units[:, fixed:]))
-    reduced = basis.T @ project_out(span.basis, span.targets[:, 0])
-    members = np.arange(len(order))[:, None] < sizes
-    for k, size in enumerate(sizes - fixed):
-        if size:
-            coef = nnls(triangle[:size, :size], reduced[:size], maxiter=50 * size)[0]
-            members[fixed : fixed + size, k] = coef > 0
-    return members
+def non_negative(frame: Frame, last: Points, order: IndexArray, sizes: IndexArray) -> Points:
+    """Each signal's non-negative fits of these sizes, with included columns free; then `last`."""
+    (n, outputs), fixed = frame.targets.shape, len(frame.include)
+    cost = 5 * outputs * (sizes.astype(float) ** 3).sum()
+    require_affordable(cost, "repeating the refits", _ADVICE)
+    span = Span(frame, order, last).add(np.arange(fixed))
+    units, targets = (project_out(span.basis, each) for each in (span.units, span.targets))
+    basis, triangle = np.linalg.qr(units[:, fixed:])
+    reduced = basis.T @ targets
+    coef = np.zeros((len(order), len(sizes), outputs))
+    for k, output in np.ndindex(coef.shape[1:]):
+        if size := sizes[k] - fixed:
+            system = triangle[:size, :size], reduced[:size, output]
+            coef[fixed : sizes[k], k, output] = nnls(*system, maxiter=50 * size)[0]
+    explained = (span.targets - targets)[:n, None] + product(units[:n], coef)
+    fitted, magnitude = np.hstack([explained, last.fitted]), 1 + norms(coef)
+    coef, magnitude = np.hstack([coef, last.on(order)]), np.append(magnitude, last.magnitude)
+    return Points(order, coef, np.zeros(coef.shape[1:]), fitted, frame.residual(fitted), magnitude)
 
 
 def maximum_likelihood(frame: Frame, last: Points, order: IndexArray, sizes: IndexArray) -> Points:
