@@ -55,7 +55,7 @@ def from_patches(patches, shape):
 
 
 def learned_dictionary(noisy):
-    """Improve the cosines by K-SVD. Codes stop at the noise level, so the atoms learn little of it."""
+    """Improve the cosines by K-SVD. Codes stop at the noise level, so little of it is learned."""
     patches = to_patches(noisy).T
     learner = DictionaryLearner(
         dict_init=cosine_dictionary().T,

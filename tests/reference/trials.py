@@ -289,6 +289,8 @@ def draw(seed):
     options = draw_scaling(rng, solver, n, p, fit_intercept)
     if variant in ("positive", "joint"):
         options[variant] = True
+    if variant in ("groups", "joint") and seed % 3 == 0:
+        options["positive"] = True
     if variant == "ols":
         options["rule"] = "ols"
     if variant == "mask":

@@ -1,4 +1,4 @@
-"""`DictionaryLearner` finds planted atoms, whole or in pieces, and is a scikit-learn transformer."""
+"""`DictionaryLearner` finds planted atoms, at once or in pieces, and is a proper transformer."""
 
 import pickle
 

@@ -11,11 +11,7 @@ import pytest
 from sparsepath import estimators
 
 EVERY = [getattr(estimators, name) for name in estimators.__all__]
-SUPERVISED = [
-    estimator
-    for estimator in EVERY
-    if not hasattr(estimator, "inverse_transform") or hasattr(estimator, "predict")
-]
+SUPERVISED = [estimator for estimator in EVERY if hasattr(estimator, "predict")]
 FRAMES = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 
 X = np.random.default_rng(0).standard_normal((40, 3))
