@@ -36,6 +36,8 @@ def check_model(
     if not frame.solver.from_gram:
         means_rounding = 4 * EPSILON * (frame.uncentred + frame.root_n * shifts.sum(axis=1))
         error = np.abs(claimed - misfit) - means_rounding
+        if frame.squared:  # a solver may count as 0 what the data's rounding could explain
+            error *= np.maximum(claimed, misfit) > frame.data_noise(points.coef)
         yield "residual norm", frame.relative(error, points.magnitude)
     elif not np.isnan(claimed).all():  # from a Gram matrix only the square is accurate
         yield "residual norm", frame.relative(np.abs(claimed**2 - misfit**2), points.magnitude**2)

@@ -14,6 +14,7 @@ from sparsepath._lasso import dual_vector
 from sparsepath._typing import Array
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
 from sparsepath.diagnostics._certify._span import included_span, project_out
+from sparsepath.diagnostics._certify._stopping import inexactness
 from sparsepath.diagnostics._scaled import reciprocal
 
 _SOLVED = StopReason.CONVERGED, StopReason.MAX_RESIDUAL_NORM, StopReason.EXACT_FIT
@@ -31,7 +32,7 @@ def check_lasso_point(frame: Frame, points: Points, fit: Fit | Path) -> Findings
     yield "gap", not fit.gap >= 0
     if reason == StopReason.UNREACHABLE:
         yield "stop reason", point.misfit < point.sigma - point.rounding
-        yield "refit", point.stationarity() - frame.matrix.rounding
+        yield "refit", point.stationarity() - point.tol
     if not fit.gap < np.inf:
         return
     if by_residual:
@@ -39,7 +40,8 @@ def check_lasso_point(frame: Frame, points: Points, fit: Fit | Path) -> Findings
         noise = max(fit.gap, float(frame.data_noise(points.coef)[0])) if interpolates else 0
         yield "residual limit", point.misfit - point.sigma - noise - point.rounding
     elif point.penalty_weight == 0:
-        yield "gap", point.stationarity() - fit.gap
+        inexact = inexactness(frame, points, frame.attractions(points)[:, 0])
+        yield "gap", min(point.stationarity() - fit.gap, inexact)
         return
     excess = np.inf
     for dual in point.duals():
@@ -91,9 +93,16 @@ class _Point:
         sizes = self._attraction(pull) / np.sqrt(2 * pull.shape[1])  # the solver takes each part
         if pull.shape[1] == 1 and pull.dtype.kind != "c":
             sizes = self._attraction(pull)
+        blur = frame.matrix.uncertainty * self.misfit  # from the rounding of each column
         work = abs(np.vdot(self.x, pull).real) / (1 + np.abs(self.x).sum())
+        work -= blur[self.x.any(axis=1)].max(initial=0)
         included = np.linalg.norm(self.basis.conj().T @ self.residual)
-        return float(max((frame.gain * sizes).max(), work, included)) - self.rounding
+        return (
+            float(
+                max((frame.gain * (sizes - blur)).max(), work, included - blur[frame.include].sum())
+            )
+            - self.rounding
+        )
 
     def gap(self, dual: Array) -> float:
         """The relative gap between the model's objective and the bound that this vector gives."""

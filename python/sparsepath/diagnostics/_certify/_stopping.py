@@ -60,7 +60,7 @@ def check_end(
         return
     end = (points if refits is None else refits.fits).last()
     pulls, magnitude = frame.attractions(end)[:, 0], end.magnitude[0]
-    inexact = _inexactness(frame, end, pulls) if frame.squared else 1.0
+    inexact = inexactness(frame, end, pulls) if frame.squared else 1.0
     if refits is None:  # an iteration comes to rest where its state can resolve no more
         inexact = min(inexact, frame.unexplained(end)[0] / magnitude if frame.squared else 1.0)
     unfinished = min(inexact, pulls.max() / magnitude if refits is None else _gain(refits, pulls))
@@ -74,7 +74,7 @@ def check_end(
         yield "stop reason", min(excess, unfinished)
 
 
-def _inexactness(frame: Frame, end: Points, pulls: Array) -> float:
+def inexactness(frame: Frame, end: Points, pulls: Array) -> float:
     """The share of a residual that is the rounding neither of arithmetic nor of the data."""
     left, arithmetic = frame.unexplained(end)[0], frame.rounding * end.magnitude[0]
     if frame.solver.from_gram:  # only the square is accurate, and then only if little cancels
