@@ -9,6 +9,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import scipy.sparse
+from narwhals.dependencies import is_pandas_dataframe
 
 from sparsepath._typing import Array, BoolArray, FloatArray, IndexArray
 
@@ -55,10 +56,9 @@ def _as_frame(value: Any) -> nw.DataFrame[Any] | nw.LazyFrame[Any] | None:
 
 def feature_names_of(X: Any) -> tuple[str, ...] | None:
     """Return a data frame's column labels as text."""
-    try:
-        frame = _as_frame(X)
-    except nw.exceptions.DuplicateError:
-        return tuple(map(str, X.columns))
+    if is_pandas_dataframe(X):  # which may have a name twice, unlike a narwhals frame
+        return tuple(map(str, X.columns.tolist()))
+    frame = _as_frame(X)
     return None if frame is None else tuple(map(str, frame.columns))
 
 
@@ -72,12 +72,16 @@ def columns_named(X: Any, names: Sequence[str]) -> Any:
     return frame[:, [positions[name] for name in names]].to_native()
 
 
-def _from_frame(value: object, name: str) -> object:
+def _from_frame(value: Any, name: str) -> object:
     """Read a data frame's numbers without a detour through objects. Missing ones become NaN."""
-    try:
-        frame = _as_frame(value)
-    except nw.exceptions.DuplicateError:  # pandas allows a name twice, and narwhals does not
-        return value
+    if is_pandas_dataframe(value):
+        # It converts by blocks; going by columns takes 10 to 20 times as long if there are many.
+        dtypes = set(value.dtypes)
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+            return value.to_numpy(dtype=SINGLE if dtypes == {SINGLE} else DOUBLE)
+        if not value.columns.is_unique:
+            return value
+    frame = _as_frame(value)
     if frame is None:
         return value
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
