@@ -37,9 +37,12 @@ class OperatorMatrix final : public Matrix {
   }
 
  private:
-  static void apply(const py::handle& function, const ConstVector& in, Eigen::Ref<VectorXd> out) {
+  template <class In>
+  static void apply(const py::handle& function, const In& in, Eigen::Ref<VectorXd> out) {
     const Gil gil(Gil::kHeld);
-    const Contiguous<double> values = call_python(function, to_numpy(in));
+    Contiguous<double> argument(in.size());
+    Eigen::Map<VectorXd>(argument.mutable_data(), in.size()) = in;
+    const Contiguous<double> values = call_python(function, argument);
     require(values.size() >= out.size(), "the operator returned too few entries");
     std::copy_n(values.data(), out.size(), out.data());
   }

@@ -50,8 +50,8 @@ def complex_design(matrix: Matrix, moments: Moments, options: "core.Options") ->
         epsilon=X.epsilon,
         means=moments.means.astype(COMPLEX).view(DOUBLE),
         norms=moments.norms.repeat(2),
-        multiply=lambda coefs: X._matvec(coefs.view(COMPLEX)).view(DOUBLE),
-        correlate=lambda vector: X._rmatvec(vector.view(COMPLEX)).view(DOUBLE),
+        multiply=X.for_core("matvec", COMPLEX),
+        correlate=X.for_core("rmatvec", COMPLEX),
         options=options,
     )
 

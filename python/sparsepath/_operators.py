@@ -2,7 +2,8 @@
 
 import os
 import threading
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse.linalg
@@ -56,15 +57,20 @@ class Operator(scipy.sparse.linalg.LinearOperator):
         self.is_real_linear = self.coef_type != self.data_type
         self._test_products()
 
-    def _call(self, method: str, vector: Array, dtype: np.dtype[Any]) -> Array:
+    def _call(self, method: str, vector: Array, out: Array | None = None) -> Array:
+        """The source may overwrite `vector`. Its result is copied, to `out` if that is given."""
         core.Cancellation.check()
         with _lock_for(self.source):
-            result = np.array(getattr(self.source, method)(vector.astype(dtype))).ravel()
-        if len(result) != self.shape[method == "rmatvec"]:
-            raise ValueError(f"X.{method} returned {len(result)} entries; X has shape {self.shape}")
-        if not np.isfinite(result).all():
+            result = np.asarray(getattr(self.source, method)(vector)).ravel()
+            if len(result) != self.shape[method == "rmatvec"]:
+                raise ValueError(
+                    f"X.{method} returned {len(result)} entries; X has shape {self.shape}"
+                )
+            out = np.empty_like(result) if out is None else out
+            out[:] = result if out.dtype.kind == "c" else result.real
+        if not np.isfinite(out.view(out.real.dtype)).all():
             raise ValueError(f"X.{method} returned NaN or infinity; X must be finite")
-        return result
+        return out
 
     def _product(
         self, method: str, vector: Array, takes: np.dtype[Any], gives: np.dtype[Any]
@@ -72,8 +78,25 @@ class Operator(scipy.sparse.linalg.LinearOperator):
         if vector.dtype.kind == "c" and takes == DOUBLE:
             real = self._product(method, vector.real, takes, gives)
             return real + 1j * self._product(method, vector.imag, takes, gives)
-        result = self._call(method, vector.ravel(), takes)
-        return (result.real if gives == DOUBLE else result).astype(gives, order="C", copy=False)
+        out = np.empty(self.shape[method == "rmatvec"], gives)
+        return self._call(method, vector.ravel().astype(takes), out)
+
+    def for_core(self, method: str, dtype: np.dtype[Any]) -> Callable[[FloatArray], FloatArray]:
+        """Return a product of vectors of this type, which the core passes as real ones.
+
+        The core gives up its input and copies the output at once. So one buffer for each thread
+        serves, which matters: touching new memory takes a third of the time of an FFT.
+        """
+        buffers = threading.local()
+
+        def product(vector: FloatArray) -> FloatArray:
+            if dtype != self.coef_type:  # a real operator with a complex y
+                return self._product(method, vector.view(dtype), DOUBLE, DOUBLE).view(DOUBLE)
+            if not hasattr(buffers, "out"):
+                buffers.out = np.empty(self.shape[method == "rmatvec"], dtype)
+            return self._call(method, vector.view(dtype), buffers.out).view(DOUBLE)
+
+        return product
 
     def _matvec(self, coefs: Array) -> Array:
         return self._product("matvec", coefs, self.coef_type, self.data_type)
@@ -92,13 +115,15 @@ class Operator(scipy.sparse.linalg.LinearOperator):
     def _find_types(self, declared_complex: bool) -> tuple[np.dtype[Any], np.dtype[Any]]:
         """One dtype cannot tell both the coefficients' type and the data's, so try products."""
         random = np.random.default_rng(0)
-        coefs, data = random.standard_normal(self.shape[1]), random.standard_normal(self.shape[0])
+        coefs, data = random.uniform(-1, 1, self.shape[1]), random.uniform(-1, 1, self.shape[0])
 
         def gives_complex(method: str, vector: Array) -> bool:
             try:
-                result = self._call(method, vector, COMPLEX if declared_complex else vector.dtype)
+                result = self._call(
+                    method, vector.astype(COMPLEX if declared_complex else vector.dtype)
+                )
             except TypeError:  # as from numpy.fft.rfft, given a complex type
-                result = self._call(method, vector, vector.dtype)
+                result = self._call(method, vector.copy())
             return bool(result.imag.any())
 
         complex_data = gives_complex("matvec", coefs)
@@ -114,7 +139,7 @@ class Operator(scipy.sparse.linalg.LinearOperator):
     def _test_products(self) -> None:
         """Check |X v|^2 = v'X'(X v), on which every solver rests, and see if X i v = i X v."""
         parts = self.coef_type.itemsize // DOUBLE.itemsize
-        probe = np.random.default_rng(1).standard_normal(parts * self.shape[1])
+        probe = np.random.default_rng(1).uniform(-1, 1, parts * self.shape[1])
         image = self.multiply(probe)
         norm = _norms(image)
         if norm > 0 and abs(probe @ self.correlate(image / norm) / norm - 1) > 1e-3:
@@ -150,22 +175,10 @@ class Moments(NamedTuple):
     norms: FloatArray
 
 
-class RealProducts(Protocol):
-    """A real matrix, known by its products."""
-
-    epsilon: float  # the precision that they are computed in
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    def multiply(self, coefs: FloatArray, /) -> FloatArray: ...
-    def correlate(self, vector: FloatArray, /) -> FloatArray: ...
-
-
-def implicit_design(X: RealProducts, moments: Moments, options: "core.Options") -> core.Design:
+def implicit_design(X: Operator, moments: Moments, options: "core.Options") -> core.Design:
     """Return the core's design for a real operator."""
-    return core.Design.implicit(
-        X.shape[0], 1, X.epsilon, *moments, X.multiply, X.correlate, options
-    )
+    multiply, correlate = X.for_core("matvec", DOUBLE), X.for_core("rmatvec", DOUBLE)
+    return core.Design.implicit(X.shape[0], 1, X.epsilon, *moments, multiply, correlate, options)
 
 
 def measure(

@@ -14,7 +14,7 @@ from sparsepath._arrays import COMPLEX, DOUBLE, precision_of, require_finite
 from sparsepath._complex import Result, as_complex, require_complex_support, whole_coefficients
 from sparsepath._core import core
 from sparsepath._fit import BatchFit, Fit
-from sparsepath._operators import Moments, Operator, implicit_design
+from sparsepath._operators import Moments, Operator
 from sparsepath._path import Path
 from sparsepath._solvers import Solver
 from sparsepath._typing import Array, FloatArray, IndexArray
@@ -48,7 +48,8 @@ class RealLinear:
     def core_design(self, options: "core.Options") -> core.Design:
         """Return the core's design for the matrix."""
         real: Any = {**options, **self.row_options(options), "fit_intercept": False}
-        return implicit_design(self, Moments(np.zeros(self.shape[1]), self.norms), real)
+        (n, p), products = self.shape, (self.multiply, self.correlate)
+        return core.Design.implicit(n, 1, self.epsilon, np.zeros(p), self.norms, *products, real)
 
     def whole_moments(self) -> Moments:
         """Return the moments of the columns that real coefficients multiply."""

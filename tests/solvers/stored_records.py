@@ -102,6 +102,12 @@ RECORDS = {
     "LBRegressor": (lambda: estimators.LBRegressor().fit(X, y), use_model),
     "OMPClassifier": (lambda: estimators.OMPClassifier().fit(X, y > 0), use_model),
     "LBClassifier": (lambda: estimators.LBClassifier().fit(X, y > 0), use_model),
+    "DictionaryLearner": (
+        lambda: estimators.DictionaryLearner(n_components=5, n_nonzero_coefs=2, random_state=0).fit(
+            X
+        ),
+        lambda learner: [learner.components_, sparse.csr_array(learner.transform(X)).toarray()],
+    ),
     "OMPCoder": (
         lambda: estimators.OMPCoder(X.T, n_nonzero_coefs=2).fit(Y.T),
         lambda coder: [sparse.csr_array(coder.transform(Y.T)).toarray()],
