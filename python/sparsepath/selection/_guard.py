@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from sparsepath._fit import Fit
+from sparsepath._path import Path
 from sparsepath._problem import StopReason
 from sparsepath._typing import FloatArray
 from sparsepath.selection._criteria import DEFAULT_CRITERION, Criterion
@@ -49,9 +50,9 @@ def guarded(task: Task, prune: bool) -> Choice:
 
     @functools.cache
     def plain() -> Trial:
-        return next((each for each in search.tried if each.path is path), None) or trials.follow(
-            path
-        )
+        if task.solver.damped:
+            return trials.follow(_shortened(task, path, fit))
+        return search.tried[0] if search.tried else trials.follow(path)
 
     if fit.stop_reason != StopReason.EXACT_FIT:
         search.run(path)
@@ -70,7 +71,7 @@ def guarded(task: Task, prune: bool) -> Choice:
                 trial.losses[k], _procedure_losses(trials, plain(), prune), margin, trials
             ):
                 return _as_choice(trials, challenger)
-    return Choice(fit, path, trials.summary(plain(), "min"))
+    return Choice(fit, plain().path, trials.summary(plain(), "min"))
 
 
 def _against_empty(task: Task) -> Choice:
@@ -87,6 +88,14 @@ def _against_empty(task: Task) -> Choice:
 def beats_empty(trial: Trial, k: int, trials: Trials) -> bool:
     """Whether a trial's k-th scored point predicts clearly better than the start of its path."""
     return _is_lower(trial.losses[k], trial.losses[0], MARGIN_OVER_FREQUENCIES, trials)
+
+
+def _shortened(task: Task, path: Path, fit: Fit) -> Path:
+    """A Bregman path to a little past the entry of the fit's columns: the rest is slow to follow."""
+    columns, firsts = np.unique(path.events.column, return_index=True)
+    entries = path.events.time[firsts[np.isin(columns, fit.support) | (firsts == 0)]]
+    t_max = 2 * entries.max(initial=0)
+    return task.solve(t_max=t_max) if 0 < t_max < path.t[-1] else path
 
 
 def _own_error(fit: Fit, unit: float) -> float:

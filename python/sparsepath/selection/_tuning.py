@@ -29,10 +29,11 @@ class _Range(NamedTuple):
 
 
 # Classes want less of a ridge, since their loss is flat where they are nearly separated.
-FOR_NUMBERS = _Range(first_ridge=0.1, ridge_ratio=math.sqrt(10), dense_size=200, kappa_share=0.03)
+FOR_NUMBERS = _Range(first_ridge=0.1, ridge_ratio=math.sqrt(10), dense_size=200, kappa_share=0.02)
 FOR_CLASSES = _Range(first_ridge=0.01, ridge_ratio=10, dense_size=100, kappa_share=0.3)
 FEW_ROWS_SIZE = 96  # with 2 more for each row, it bounds the dense size
-LEAST_RIDGE, LARGEST_RIDGE = 1e-6, 10.0
+BREGMAN_SIZE = 300  # under a small kappa, dozens of similar columns enter long before they fit y
+LEAST_RIDGE, LARGEST_RIDGE, BREGMAN_RIDGE = 1e-6, 10.0, 0.02
 # A search goes on while a step lowers the error by this share, or leaves it within this factor.
 WORTHWHILE, PROMISING = 0.005, 1.3
 # Of the empty model's error. Separated classes come ever closer to 0, as ever surer models.
@@ -110,16 +111,18 @@ class Search:
         if start.complete and len(start) == 1:
             self._add()
             return
-        # With a small kappa, dozens of similar columns enter at once, long before they fit y.
-        self._size = max(self._size, 2 * FOR_NUMBERS.dense_size)
+        self._size = max(self._size, BREGMAN_SIZE)
         horizon = TIME_FACTOR * noise_time(task.design, problem, float(start.residual_norm[0]))
-        kappa = task.options.get("kappa") or self._range.kappa_share * (problem.kappa or 1)
+        kappa = (problem.kappa or 1) * (1 if "kappa" in task.options else self._range.kappa_share)
+        if not self.trials.is_wide:
+            # Once its columns are in, an iterate is close to the fit with a ridge of 1 / (kappa t).
+            horizon = max(horizon, 1 / (kappa * self._unit * BREGMAN_RIDGE))
         self._add(kappa=kappa, t_max=horizon, max_steps=MAX_ITERATIONS)
 
     def _add(self, **options: float) -> Trial:
         """Try the path with these options, lengthening it while its end could win."""
         task = self._task
-        is_bounded = has_stopping_rule(task.options)
+        is_bounded, growth = has_stopping_rule(task.options), TIME_FACTOR
         while True:
             limit = {} if is_bounded else {"n_nonzero_coefs": self._size_limit()}
             trial = self.trials.follow(task.solve(**options, **limit), end_only=self._end_only)
@@ -127,7 +130,9 @@ class Search:
             if reason == StopReason.N_NONZERO_COEFS and self._wants_more_columns(trial):
                 self._size = max(2 * self._size, self._dense_size)
             elif reason == StopReason.T_MAX and _wants_more_time(trial):
-                options["t_max"] *= TIME_FACTOR
+                options["t_max"] *= growth
+                # Steps grow as classes separate, so the cost follows the logarithm of the time.
+                growth *= TIME_FACTOR if task.loss.has_classes else 1
             else:
                 return self._keep(trial)
 
@@ -176,7 +181,8 @@ def consensus(trials: Trials, tried: list[Trial]) -> Candidate:
 def _wants_more_time(trial: Trial) -> bool:
     times, errors = trial.path.t[trial.points], trial.errors
     earlier = errors[times <= times[-1] / 2].min()
-    return bool(errors[-1] < (1 - 2 * WORTHWHILE) * earlier and not _is_negligible(trial))
+    is_falling = errors[-1] == errors.min() < (1 - 4 * WORTHWHILE) * earlier
+    return bool(is_falling and not _is_negligible(trial))
 
 
 def _is_negligible(trial: Trial) -> bool:
