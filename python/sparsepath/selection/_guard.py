@@ -91,7 +91,7 @@ def beats_empty(trial: Trial, k: int, trials: Trials) -> bool:
 
 
 def _shortened(task: Task, path: Path, fit: Fit) -> Path:
-    """A Bregman path to a little past the entry of the fit's columns: the rest is slow to follow."""
+    """A Bregman path to a little past the entry of the fit's columns. The rest is slow."""
     columns, firsts = np.unique(path.events.column, return_index=True)
     entries = path.events.time[firsts[np.isin(columns, fit.support) | (firsts == 0)]]
     t_max = 2 * entries.max(initial=0)

@@ -26,11 +26,14 @@ class _Range(NamedTuple):
     ridge_ratio: float
     dense_size: int  # the columns that a path reaches if its end could win at FIRST_SIZE
     kappa_share: float  # of the solver's default kappa
+    horizon: float  # the first of a Bregman path, in units of `noise_time`
 
 
 # Classes want less of a ridge, since their loss is flat where they are nearly separated.
-FOR_NUMBERS = _Range(first_ridge=0.1, ridge_ratio=math.sqrt(10), dense_size=200, kappa_share=0.02)
-FOR_CLASSES = _Range(first_ridge=0.01, ridge_ratio=10, dense_size=100, kappa_share=0.3)
+FOR_NUMBERS = _Range(
+    first_ridge=0.1, ridge_ratio=math.sqrt(10), dense_size=200, kappa_share=0.02, horizon=4
+)
+FOR_CLASSES = _Range(first_ridge=0.001, ridge_ratio=10, dense_size=100, kappa_share=0.3, horizon=48)
 FEW_ROWS_SIZE = 96  # with 2 more for each row, it bounds the dense size
 BREGMAN_SIZE = 300  # under a small kappa, dozens of similar columns enter long before they fit y
 LEAST_RIDGE, LARGEST_RIDGE, BREGMAN_RIDGE = 1e-6, 10.0, 0.02
@@ -76,7 +79,9 @@ class Search:
             self._keep(self.trials.follow(plain))
         elif not (task.leaves_ridge_open and task.loss.has_classes):
             self._add()
-        if task.leaves_ridge_open:
+        # A ridge removes variance, of which p columns add only p / n of the error.
+        is_moot = task.design.shape[1] < 2 * WORTHWHILE * self.trials.effective_rows
+        if task.leaves_ridge_open and not (self.tried and is_moot):
             unpenalised = min((trial.error for trial in self.tried), default=math.inf)
             first = self._add(ridge=self._unit * self._range.first_ridge)
             if not self._walk_down(first, unpenalised):
@@ -112,7 +117,9 @@ class Search:
             self._add()
             return
         self._size = max(self._size, BREGMAN_SIZE)
-        horizon = TIME_FACTOR * noise_time(task.design, problem, float(start.residual_norm[0]))
+        horizon = self._range.horizon * noise_time(
+            task.design, problem, float(start.residual_norm[0])
+        )
         kappa = (problem.kappa or 1) * (1 if "kappa" in task.options else self._range.kappa_share)
         if not self.trials.is_wide:
             # Once its columns are in, an iterate is close to the fit with a ridge of 1 / (kappa t).
