@@ -77,11 +77,17 @@ def class_frequencies(X, X_test, y, y_test):
 
 
 def cv_glmnet(X, X_test, y, y_test):
-    """R's cv.glmnet at lambda.min, timed inside R."""
+    family = "binomial" if len(np.unique(y)) == 2 else "multinomial"
+    probabilities, size, seconds = glmnet_predictions(X, X_test, y, family)
+    return Trial(log_loss(y_test, probabilities, labels=np.unique(y)), size, seconds)
+
+
+def glmnet_predictions(X, X_test, y, family):
+    """R's cv.glmnet at lambda.min: its predictions, its size, and its time inside R."""
     with tempfile.TemporaryDirectory() as folder:
         for name, values in {"X": X, "X_test": X_test, "y": y}.items():
             values.astype(float).tofile(Path(folder, name))
-        subprocess.run(["Rscript", Path(__file__).with_name("glmnet.R"), folder], check=True)
-        seconds, size, *probabilities = np.fromfile(Path(folder, "result"))
-    error = log_loss(y_test, np.reshape(probabilities, (len(y_test), -1)), labels=np.unique(y))
-    return Trial(error, int(size), seconds)
+        script = Path(__file__).with_name("glmnet.R")
+        subprocess.run(["Rscript", script, folder, family], check=True)
+        seconds, size, *predictions = np.fromfile(Path(folder, "result"))
+    return np.reshape(predictions, (len(X_test), -1)), int(size), seconds

@@ -49,12 +49,14 @@ class Loss(abc.ABC):
         """Return y as the core takes it, and the classes that its numbers stand for, if any."""
         return as_numbers(y, "y", allow_complex=True, convert=False), None
 
-    def read_offset(self, offset: FloatArray, rows: int, classes: Array | None) -> FloatArray:
+    def read_offset(self, value: object, rows: int, classes: Array | None) -> FloatArray:
         """Return the offset with the shape of the linear predictor, or refuse it."""
+        offset = as_numbers(value, "offset")
+        require_finite(offset, "offset")
         outputs = () if classes is None or not self.output_per_class else (len(classes),)
         if offset.shape not in ((), (rows, *outputs), (rows, *(outputs or (1,)))):
             raise ValueError(f"offset must have shape {(rows, *outputs)}; got {offset.shape}")
-        return np.full((rows, *outputs), offset if outputs else offset.ravel())
+        return np.full((rows, *outputs), offset if outputs else offset.ravel(), DOUBLE)
 
     def counts(self, response: Array) -> Array | None:
         """Return each row's number of events, if y holds such numbers."""
@@ -232,7 +234,7 @@ class _Huber(Loss):
     def read(self, y: LabelsLike | DenseLike) -> tuple[Array, None]:
         return self._read_vector(y), None
 
-    def read_offset(self, offset: FloatArray, rows: int, classes: Array | None) -> FloatArray:
+    def read_offset(self, value: object, rows: int, classes: Array | None) -> FloatArray:
         raise ValueError("offset does not combine with loss='huber'; subtract it from y")
 
     def misfit(self, residual_norm: Array | float, observations: float) -> FloatArray:

@@ -11,10 +11,8 @@ from sparsepath._arrays import (
     as_count,
     as_flag,
     as_labels,
-    as_numbers,
     as_real,
     as_reals,
-    require_finite,
 )
 from sparsepath._core import core
 from sparsepath._losses import LOSSES
@@ -109,12 +107,6 @@ def _penalty_factors(value: object, groups: IndexArray | None, shape: Shape) -> 
         ) from None
 
 
-def _offset(value: object, name: str, _shape: Shape) -> FloatArray:
-    offset = np.array(as_numbers(value, name), dtype=np.float64)
-    require_finite(offset, name)
-    return offset
-
-
 def _tolerance(value: object, name: str, _shape: Shape) -> float:
     tol = as_real(value, name, positive=True)
     if tol >= 1:
@@ -145,7 +137,7 @@ _CHECKS: dict[str, Callable[[Any, str, Shape], object]] = {
     "loss": _one_of(*LOSSES),
     "ridge": lambda value, name, _: as_real(value, name),
     "huber_delta": lambda value, name, _: as_real(value, name, positive=True),
-    "offset": _offset,
+    "offset": lambda value, *_: value,  # the loss reads it
     "kappa": lambda value, name, _: as_real(value, name, positive=True),
     "step": _step,
     "times": _times,

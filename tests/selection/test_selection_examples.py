@@ -47,3 +47,16 @@ def test_tumour_classes_are_told_apart(printed):
     assert len(wrong) == 4
     assert max(wrong) < 10  # always naming the commonest class gets 14 wrong
     assert max(wrong[1], wrong[-1]) <= 2
+
+
+@needs_islp
+@pytest.mark.parametrize("printed", ["bike_rentals.py"], indirect=True)
+def test_counts_are_better_modelled_as_counts(printed):
+    poisson, squares = (float(error) for error in re.findall(r"mean error (\S+)", printed))
+    assert poisson < 0.7 * squares
+
+
+@pytest.mark.skipif(importlib.util.find_spec("sksurv") is None, reason="needs scikit-survival")
+@pytest.mark.parametrize("printed", ["survival.py"], indirect=True)
+def test_genes_predict_survival(printed):
+    assert float(re.findall(r"concordance (\S+)", printed)[-1]) > 0.62

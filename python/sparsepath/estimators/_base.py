@@ -87,7 +87,9 @@ class PathModel(SelectorMixin, StoredEstimator):  # type: ignore[misc]
             )
         return matrix, response
 
-    def _design(self, X: Matrix, sample_weight: Weights, sample_counts: Weights) -> Design:
+    def _design(
+        self, X: Matrix, sample_weight: Weights, sample_counts: Weights, always_centre: bool = False
+    ) -> Design:
         return as_design(
             X,
             normalize=self.normalize,
@@ -96,6 +98,7 @@ class PathModel(SelectorMixin, StoredEstimator):  # type: ignore[misc]
             sample_counts=sample_counts,
             reused=False,
             n_threads=self.n_threads,
+            always_centre=always_centre,
         )
 
     def _task(self, design: Design, y: Array, groups: LabelsLike | None, **options: Any) -> Task:

@@ -1,14 +1,20 @@
 """Regressors: OMP, inverse scale space, linearized Bregman and the elastic net."""
 
+import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.metrics import d2_tweedie_score, r2_score
+from sklearn.utils import Tags, check_consistent_length
 
 from sparsepath import omp
-from sparsepath._arrays import as_numbers, as_real, require_finite
+from sparsepath._arrays import as_numbers, as_real, as_reals, require_finite
+from sparsepath._losses import COX, LOSSES, POISSON, SQUARED, Loss
+from sparsepath._risk_sets import concordance
 from sparsepath._solvers import ISS, LASSO, LB, OMP
 from sparsepath._threads import run_jobs
 from sparsepath._typing import (
@@ -24,6 +30,7 @@ from sparsepath._typing import (
 from sparsepath.estimators._base import PathModel, SelectingModel
 from sparsepath.estimators._inputs import Features, Weights
 from sparsepath.selection._choice import at_end, cross_validated
+from sparsepath.selection._criteria import require_choice
 from sparsepath.selection._growth import has_stopping_rule
 from sparsepath.selection._task import Choice, Task
 
@@ -41,6 +48,7 @@ class PathRegressor(MultiOutputMixin, RegressorMixin, PathModel):  # type: ignor
         *,
         sample_counts: Weights = None,
         groups: LabelsLike | None = None,
+        offset: Real | VectorLike | None = None,
     ) -> Self:
         """Choose and fit the model.
 
@@ -48,28 +56,46 @@ class PathRegressor(MultiOutputMixin, RegressorMixin, PathModel):  # type: ignor
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            For Cox loss, (n_samples, 2) with time then event, or a structured array.
         sample_weight : float or array-like of shape (n_samples,), optional
             Relative: a common factor changes nothing. Weight 0 drops a row.
         sample_counts : array-like of shape (n_samples,), optional
             How many times each row was observed.
         groups : array-like of shape (n_samples,), optional
             Rows with the same label, such as one patient's, stay in the same fold.
+        offset : array-like of shape (n_samples,), optional
+            Added to the linear predictor, such as the log of an exposure. `predict` takes it too.
         """
-        matrix, y = self._read(X, y)
-        y = as_numbers(y, "y")
+        loss, (matrix, y) = self._loss, self._read(X, y)
+        y = loss.read(y)[0] if loss.response_shape else as_numbers(y, "y")
         require_finite(y, "y")
-        task = self._task(self._design(matrix, sample_weight, sample_counts), y, groups)
-        choices = self._choose_each(task) if y.ndim == 2 else [self._choose(task)]
-        self._keep(choices, as_lists=y.ndim == 2)
+        has_targets = y.ndim == 2 and not loss.response_shape
+        offsets = None if offset is None else loss.read_offset(offset, len(y), None)
+        if offsets is not None and loss.is_least_squares:  # which any solver, and a batch, can fit
+            y, offsets = (y.T - offsets).T, None
+        design = self._design(matrix, sample_weight, sample_counts, loss.compares_rows)
+        task = self._task(design, y, groups, **({} if offsets is None else {"offset": offsets}))
+        choices = self._choose_each(task) if has_targets else [self._choose(task)]
+        self._keep(choices, as_lists=has_targets)
         coef = np.array([fit.coef for fit in self.fits_])
         intercept = np.array([fit.intercept for fit in self.fits_], dtype=coef.dtype)
-        self.coef_: Array = coef if y.ndim == 2 else coef[0]
-        self.intercept_: Array = intercept if y.ndim == 2 else intercept[0]
+        self.coef_: Array = coef if has_targets else coef[0]
+        self.intercept_: Array = intercept if has_targets else intercept[0]
         return self
 
-    def predict(self, X: Features) -> Array:
-        """Predict, with shape (n_samples,) or (n_samples, n_targets) as y had."""
-        return self._linear_scores(X)
+    def predict(self, X: Features, offset: Real | VectorLike | None = None) -> Array:
+        """Predict, with shape (n_samples,) or (n_samples, n_targets) as y had.
+
+        That is the mean for Poisson loss, and for Cox loss the log of the relative hazard.
+        """
+        linear = self._linear_scores(X)
+        if offset is not None:
+            linear = (linear.T + self._loss.read_offset(offset, len(linear), None)).T
+        return self._loss.prediction(linear)
+
+    @property
+    def _loss(self) -> Loss:
+        return SQUARED
 
     def _choose_each(self, task: Task) -> list[Choice]:
         def work(target: Array, threads: int) -> Choice:
@@ -79,7 +105,52 @@ class PathRegressor(MultiOutputMixin, RegressorMixin, PathModel):  # type: ignor
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class OMPRegressor(PathRegressor, SelectingModel):
+class LossRegressor(PathRegressor, SelectingModel):
+    """A regressor whose solver takes other losses than squared error."""
+
+    loss: Literal["squared", "poisson", "cox", "huber"] = "squared"
+    huber_delta: Real | None = None
+
+    def score(
+        self,
+        X: Features,
+        y: VectorLike | DenseLike,
+        sample_weight: VectorLike | None = None,
+        *,
+        offset: Real | VectorLike | None = None,
+    ) -> float:
+        """R^2; for Poisson loss the share of the deviance explained, and for Cox's concordance."""
+        score = _SCORES.get(self._loss, r2_score)
+        return float(score(y, self.predict(X, offset), sample_weight=sample_weight))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.loss == POISSON.name
+        return tags
+
+    @property
+    def _loss(self) -> Loss:
+        names = tuple(name for name, loss in LOSSES.items() if not loss.has_classes)
+        require_choice(self.loss, "loss", names)
+        return LOSSES[self.loss]
+
+
+def _concordance(y: DenseLike, risks: Array, sample_weight: VectorLike | None) -> float:
+    response = COX.read(y)[0]
+    check_consistent_length(response, risks)
+    given = 1 if sample_weight is None else sample_weight
+    weights = as_reals(given, "sample_weight", one_for=(len(risks), "rows"))
+    return concordance(risks, response, weights)
+
+
+_SCORES: dict[Loss, Callable[..., float]] = {
+    POISSON: functools.partial(d2_tweedie_score, power=1),
+    COX: _concordance,
+}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OMPRegressor(LossRegressor):
     """Orthogonal matching pursuit that chooses its own size.
 
     By default the model is the sparse least-squares fit that an information criterion prefers,
@@ -91,7 +162,9 @@ class OMPRegressor(PathRegressor, SelectingModel):
         Stopping rules, as in `omp`. The model is the one where the first of them holds.
     ridge : float, optional
         As in `omp`. By default it is chosen, or 0 with a stopping rule or a `criterion`.
-    rule, positive, groups, penalty_factor
+    loss : {"squared", "poisson", "cox", "huber"}, default="squared"
+        For numbers, counts, survival times, and numbers with outliers.
+    huber_delta, rule, positive, groups, penalty_factor
         As in `omp`. These `groups` are of columns; those of `fit` are of rows.
     criterion : {"ebicc", "ebic", "bic", "aicc", "cv", "cv_one_se"}, optional
         Choose by this alone, as `select` or `cross_validate` does, within any stopping rule.
@@ -135,7 +208,8 @@ class OMPRegressor(PathRegressor, SelectingModel):
     groups: LabelsLike | None = None
 
     def _choose_each(self, task: Task) -> list[Choice]:
-        if self.criterion is not None or not has_stopping_rule(task.options):
+        is_batch = self.criterion is None and task.loss.is_least_squares
+        if not (is_batch and has_stopping_rule(task.options)):
             return super()._choose_each(task)
         return [Choice(fit) for fit in omp(task.design, task.y, **task.options)]
 
@@ -169,7 +243,7 @@ class ISSRegressor(PathRegressor, SelectingModel):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LBRegressor(PathRegressor, SelectingModel):
+class LBRegressor(LossRegressor):
     """Linearized Bregman iteration.
 
     An information criterion gives the least-squares refit of a support on the path.
@@ -180,7 +254,7 @@ class LBRegressor(PathRegressor, SelectingModel):
     ----------
     n_nonzero_coefs, max_residual_norm, noise_std, t_max : optional
         Stopping rules, as in `lb_path`.
-    kappa, step, positive, groups, penalty_factor
+    loss, huber_delta, kappa, step, positive, groups, penalty_factor
         As in `lb_path`.
     criterion, prune, cv, random_state, fit_intercept, normalize, include, exclude, n_threads
         As in `OMPRegressor`, which also lists the fitted attributes.

@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from sparsepath._fit import Fit
+from sparsepath._losses import loss_of
 from sparsepath._path import Path
 from sparsepath._problem import StopReason
 from sparsepath._typing import FloatArray
@@ -100,6 +101,9 @@ def _shortened(task: Task, path: Path, fit: Fit) -> Path:
 
 def _own_error(fit: Fit, unit: float) -> float:
     """Generalised cross-validation's estimate, which does not pay for the search for columns."""
+    loss = loss_of(fit.problem)
+    if loss.is_robust or loss.compares_rows:  # their held-out errors are not plain deviances
+        return 0.0
     n, used = fit.problem.effective_samples, len(fit.support) + fit.problem.fit_intercept
     return (fit.residual_norm / unit) ** 2 * n / max(n - used, 1) ** 2
 

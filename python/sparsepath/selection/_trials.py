@@ -24,6 +24,7 @@ _Result = TypeVar("_Result")
 _POINT_RATIO = 1.25
 # A path that shrinks has no sizes to count by: it is scored at this many times.
 _TIMES = 30
+_LARGEST_DEVIANCE = 100
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,12 @@ class Trials:
 
         paths, parts = zip(*self.on_folds(work), strict=True)
         losses = np.concatenate(parts, axis=1)
-        return Trial(path, list(paths), points, losses, self.mean(losses))
+        errors = self.mean(losses)
+        if task.loss.compares_rows:
+            # Only differences of this deviance mean anything. Its exponential has the ratios of a
+            # squared error, which are what the search looks at.
+            errors = np.exp(np.minimum(errors, _LARGEST_DEVIANCE))
+        return Trial(path, list(paths), points, losses, errors)
 
     def mean(self, losses: FloatArray) -> FloatArray:
         """The weighted mean over the held-out rows, which are the last axis."""

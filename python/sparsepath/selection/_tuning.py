@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsepath._design import Design
+from sparsepath._losses import loss_of
 from sparsepath._path import Path
 from sparsepath._problem import StopReason
 from sparsepath.selection._growth import (
@@ -71,6 +72,8 @@ class Search:
     def run(self, plain: Path | None = None) -> Trial:
         """Search, and return the best trial. `plain` is the path without a ridge, if at hand."""
         task = self._task
+        if not task.loss.is_least_squares:
+            self._unit *= loss_of((plain or task.solve(max_steps=0)).problem).stiffness
         if plain is not None:
             self._size = max(self._size, int(plain.problem.n_nonzero_coefs or 0))
         if task.solver.damped:
