@@ -133,3 +133,10 @@ def test_the_bound_on_false_selections():
     assert result.false_selection_bound(0.75) == pytest.approx(5**2 / (0.5 * 50))
     assert result.false_selection_bound(0.5) == 50
     assert "false_selection_bound=2.5" in repr(result)
+
+
+def test_long_data_pick_enough_columns_for_many_true_ones():
+    X, y, true = problem(1200, 300, 40)
+    result = significance(X, y, n_splits=4)
+    assert result.problem.n_nonzero_coefs == 80
+    assert set(np.flatnonzero(result.p_value < 0.05)) == true

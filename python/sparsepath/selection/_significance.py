@@ -34,8 +34,10 @@ from sparsepath._typing import (
 from sparsepath.selection._criteria import design_effect
 from sparsepath.selection._data import SolverOptions, on_rows, prepare
 from sparsepath.selection._folds import Observations, Seed
+from sparsepath.selection._growth import Options
 from sparsepath.selection._held_out import product
 from sparsepath.selection._refits import Refits
+from sparsepath.selection._search import find_model
 from sparsepath.selection._supports import free_columns
 
 # The splits' p-values are combined by their best quantile from this one up, at this price.
@@ -43,6 +45,7 @@ _LEAST_QUANTILE = 0.05
 _QUANTILE_PRICE = 1 - math.log(_LEAST_QUANTILE)
 # A column that this share of the splits pick is a rival to the picks of the others.
 _RIVAL_SHARE = 0.2
+_LEAST_PICKS = 32  # where the rows allow that many
 _MANY_DEGREES = 1e9
 _SHOWN_ROWS = 20
 
@@ -147,8 +150,9 @@ def significance(
     level : float
         The probability that all the intervals hold together.
     n_nonzero_coefs : int, optional
-        How many columns each split picks. By default a sixth of the rows in a half, and fewer on
-        long data or with a loss other than squared; all of them if X is narrow.
+        How many columns each split picks. By default twice as many as `select` would choose, at
+        least 32, and at most a sixth of the rows in a half; fewer with a loss other than squared.
+        A narrow X has all its columns tested.
     fit_intercept : bool, default True or the Design's
     sample_weight, sample_counts, exclude, loss, huber_delta, offset
         As for `omp`. Counts that vary more than Poisson's widen the intervals to match.
@@ -160,7 +164,7 @@ def significance(
     n_threads : int, optional
         Shared among the splits. It never changes the result.
     progress : bool
-        Show a bar over the splits.
+        Show bars over the picks and the tests.
 
     Returns
     -------
@@ -185,14 +189,17 @@ def significance(
     problem = omp_path(design, response, max_steps=0, **model).problem._replace(max_steps=None)
     model |= {"include": problem.include, "exclude": problem.exclude}  # halves have no names
     observed = Observations(design, response, loss_named(loss))
-    size = _screened_size(problem, observed)
-    if n_nonzero_coefs is not None:
+    if n_nonzero_coefs is None:
+        size = _screened_size(design, response, problem, observed, model | {"n_threads": n_threads})
+    else:
         size = as_count(n_nonzero_coefs, "n_nonzero_coefs")
     splits = [observed.deal(2, own) for own in observed.seeds_of_halves(n_splits, seed)]
     picks = [_allowed(problem)] * n_splits
     if size is not None:
         picking = np.array([halves[1] for halves in splits])
-        picks = _picks(design, response, picking, model | {"n_nonzero_coefs": size}, n_threads)
+        picks = _picks(
+            design, response, picking, model | {"n_nonzero_coefs": size}, n_threads, progress
+        )
     counts = np.bincount(np.concatenate(picks), minlength=problem.n_features)
     frequent = np.count_nonzero(counts >= max(_RIVAL_SHARE * n_splits, 2))
     rivals = np.argsort(-counts, kind="stable")[:frequent].tolist()
@@ -208,37 +215,50 @@ def significance(
 
 
 def _picks(
-    design: Design, y: Array, halves: IndexArray, options: dict[str, Any], n_threads: Count | None
+    design: Design,
+    y: Array,
+    halves: IndexArray,
+    options: dict[str, Any],
+    n_threads: Count | None,
+    progress: bool,
 ) -> list[IndexArray]:
     """OMP's columns on each half, given as counts of the rows."""
     is_dense = isinstance(design.matrix, np.ndarray) and design.sample_counts is None
     is_plain = loss_named(options["loss"]).is_least_squares and options["offset"] is None
     if is_dense and is_plain:  # one batch shares its passes
         signals = np.broadcast_to(y[:, None], halves.T.shape)
-        codes = omp(design, signals, mask=halves.T > 0, n_threads=n_threads, **options)
-        return [fit.selected for fit in codes]
+        codes = omp(
+            design, signals, mask=halves.T > 0, n_threads=n_threads, progress=progress, **options
+        )
+        return np.split(codes._picks.astype(np.int64), codes._pick_starts[1:-1])
 
     def pick(half: IndexArray, threads: int) -> IndexArray:
         fit: Fit = omp(on_rows(design, half, threads), y, n_threads=threads, **options)
         return fit.selected
 
-    return run_jobs(pick, list(halves), design.shape, n_threads=n_threads)
+    return run_jobs(pick, list(halves), design.shape, n_threads=n_threads, progress=progress)
 
 
 def _allowed(problem: Problem) -> IndexArray:
     return np.flatnonzero(free_columns(problem._replace(include=None)))
 
 
-def _screened_size(problem: Problem, observed: Observations) -> int | None:
-    """As many columns as a half can test well. None if that is all of them."""
-    rows = problem.effective_samples / 2
+def _screened_size(
+    design: Design, y: Array, problem: Problem, observed: Observations, options: Options
+) -> int | None:
+    """Enough picks to hold the true columns, but no more than a half can test. None for all."""
+    rows, least = problem.effective_samples / 2, _LEAST_PICKS
     if not loss_of(problem).is_least_squares:  # Wald's test needs more rows, of the rarest class
-        rows = min(rows, *observed.class_sizes) / 2
-    if len(_allowed(problem)) <= rows / 3:
+        rows, least = min(rows, *observed.class_sizes) / 2, _LEAST_PICKS // 2
+    size = rows / 6
+    if size > least:
+        evident = find_model(omp_path, design, y, options, criterion=None, prune=False)[0].support
+        size = min(size, max(least, 2 * len(evident)))
+    if len(_allowed(problem)) <= 2 * size:
         return None
     largest_group = 1 if problem.groups is None else int(np.bincount(problem.groups).max())
     n_included = 0 if problem.include is None else len(problem.include)
-    return n_included + max(int(min(rows / 6, 2 * math.sqrt(rows))), 2 * largest_group)
+    return n_included + max(int(size), 2 * largest_group)
 
 
 class _Tests(NamedTuple):
@@ -327,7 +347,8 @@ def _estimate(refits: Refits, count: int) -> _Estimate:
         linear += refitted.fit.intercept + (0 if offset is None else offset[rows])
         scale = loss.noise_level(linear, refits.y[rows], weights[rows], degrees)
     if half.sample_weight is not None:
-        scale *= math.sqrt(design_effect(half.sample_weight, refitted.residual))
+        effect = design_effect(half.sample_weight, refitted.residual)
+        scale, degrees = scale * math.sqrt(effect), max(degrees / effect, 1)
     lengths = np.hypot.reduce(found.root, axis=0)
     # An exact fit has no error, but its scores must stay finite.
     errors = np.maximum(scale * lengths.reshape(coef.shape), 1e-100 * np.abs(coef) + math.ulp(0))
