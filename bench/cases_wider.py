@@ -12,7 +12,7 @@ from scipy.special import expit
 import sparsepath
 from sparsepath import designs
 
-from . import problems
+from . import operators, problems
 from .agreement import require_close
 from .case import Case, Contest, Peer
 from .contests import bregman, pursuit
@@ -83,6 +83,10 @@ def logistic(threads):
     return bregman.iteration(X, labels, threads, loss="logistic", kappa=16, max_steps=1900)
 
 
+def image(side, threads):
+    return bregman.on_operator(*operators.image(side), threads, kappa=1.0, iterations=200)
+
+
 CASES = [
     Case("Complex OMP, 512 x 4096, k = 40", complex_dense, 3),
     Case("Operator OMP, 2048 samples of a 65536-point FFT, k = 30", matrix_free, 3),
@@ -93,4 +97,8 @@ CASES = [
         for kind in ("csc", "csr")
     ),
     Case("Logistic Bregman, 1000 x 10000, kappa 16, 1,900 iterations", logistic, 10),
+    *(
+        Case(f"Operator Bregman, {side} x {side} image, 200 iterations", partial(image, side), 1)
+        for side in (128, 256, 512)
+    ),
 ]

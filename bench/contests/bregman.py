@@ -43,6 +43,24 @@ def iteration(X, y, threads, **options):
     return Contest(ours, [peer], X, multiply_adds=2 * iterations * X.size)
 
 
+def on_operator(X, y, threads, *, kappa, iterations):
+    """An operator with orthonormal rows, for which n / kappa is the usual step."""
+
+    def loop():
+        z, coef = np.zeros((2, X.shape[1]))
+        for _ in range(iterations):
+            z += X.rmatvec(y - X.matvec(coef))
+            coef = np.sign(z) * np.maximum(np.abs(z) - kappa, 0)
+        return coef
+
+    def check(ours, theirs):
+        require_close(ours[-1].coef, theirs, 1e-9, "iterates")
+
+    options = {"kappa": kappa, "step": len(y) / kappa, "max_steps": iterations}
+    ours = partial(sparsepath.lb_path, X, y, normalize=False, n_threads=threads, **options)
+    return Contest(ours, [Peer("NumPy loop", loop, check)])
+
+
 def flow(X, y, threads, *, kappa, t_max):
     """The flow beside our own iteration, which approaches it at first order in the step."""
     options = {"kappa": kappa, "t_max": t_max, "n_threads": threads}

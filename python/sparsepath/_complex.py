@@ -11,6 +11,7 @@ from scipy.sparse import csc_array
 from scipy.sparse.linalg import aslinearoperator
 
 from sparsepath._arrays import COMPLEX, DOUBLE
+from sparsepath._coefficients import Compressed
 from sparsepath._core import core
 from sparsepath._fit import BatchFit, Fit
 from sparsepath._matrices import Matrix, is_mapped
@@ -25,9 +26,7 @@ Result = TypeVar("Result", bound=Fit | BatchFit | Path)
 def require_complex_support(solver: Solver, options: Collection[str], culprit: str) -> None:
     """Refuse a solver or an option that cannot give complex coefficients."""
     if not solver.takes_complex:
-        raise TypeError(
-            f"{culprit} is complex, which {solver.function} does not take; only OMP does"
-        )
+        raise TypeError(f"{culprit} is complex, which {solver.function} does not take")
     for option in ("rule", "positive", "loss", "offset", "masked"):
         if option in options:
             name = option.removesuffix("ed")
@@ -86,6 +85,8 @@ def whole_coefficients(paired: Result, intercept: Array | complex) -> Result:
         changes["_selected"] = paired._selected[kept] // 2
         changes["_pick_counts"] = np.searchsorted(kept, paired._pick_counts)
         changes["column_norms"] = None if paired.column_norms is None else paired.column_norms[::2]
+        changes["_means"] = None if paired._means is None else _joined_rows(paired._means)
+        changes["_replay"] = None
         changes["events"] = _whole_events(np.array(paired.events)).view(np.recarray)
     return dataclasses.replace(paired, **changes)  # type: ignore[arg-type]
 
@@ -94,7 +95,7 @@ def _joined(pairs: Array) -> Array:
     return pairs.view(np.promote_types(pairs.dtype, np.complex64))
 
 
-def _joined_rows(paired: csc_array) -> csc_array:
+def _joined_rows(paired: Compressed) -> csc_array:
     values = as_complex(paired.data)
     values[paired.indices % 2 == 1] *= 1j
     shape = paired.shape[0] // 2, paired.shape[1]

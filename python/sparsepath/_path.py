@@ -310,8 +310,8 @@ class Path(Models, Stored):
         """The change from point k to the time `t`, and the residual norm there."""
         if self._replay is None:
             raise ValueError(
-                f"the iterate at t={t} was not recorded, and with {self.problem.loss} loss it "
-                "cannot be replayed without X: list that time in times="
+                f"the iterate at t={t} was not recorded, and a matrix-free path, or one with a "
+                "loss other than squared, cannot be replayed without X: list that time in times="
             )
         steps = self._steps if self._interpolation is Interpolation.ITERATION else None
         advance = self._replay.advance(self.problem, steps, k, float(self.t[k]), t)

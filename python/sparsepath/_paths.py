@@ -7,7 +7,6 @@ import numpy as np
 
 from sparsepath._call import Call
 from sparsepath._core import core
-from sparsepath._losses import loss_of
 from sparsepath._options import Arguments
 from sparsepath._path import Path, path_from_core
 from sparsepath._replay import Replay
@@ -219,6 +218,9 @@ def lb_path(
     steps are rules too. With none, it runs to 100 times the first entry time. An unstable step,
     and a request that takes more than 1e8 iterations, are errors.
 
+    Large operators, complex data and very large supports are solved by two products an iteration.
+    Such a path holds only `times`, not each change of support, and `at` answers only there.
+
     Parameters
     ----------
     X : (n, p) array-like, data frame, sparse matrix, LinearOperator or Design
@@ -338,7 +340,7 @@ def _solve_damped(
         runs = (found.step_sizes, found.step_counts) if chose_steps else None
         horizon = found.t_max if found.t_max < np.inf else None
         problem = call.problem._replace(kappa=found.kappa, t_max=horizon)
-        replay = Replay.from_core(found.replay) if loss_of(problem).is_least_squares else None
+        replay = Replay.from_core(found.replay) if found.replay.kappa > 0 else None
         return path_from_core(found.path, problem, call.precision, found.means, replay, runs)
 
     call = _call(solver, arguments)

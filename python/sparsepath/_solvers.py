@@ -43,7 +43,7 @@ ISS = Solver("iss", "iss_path")
 LASSO = Solver("lasso", "lasso_path", Interpolation.INVERSE_TIME, shrinks=True)
 LASSO_POINT = Solver("lasso_point", "lasso", shrinks=True, takes_complex=True)
 NNLS = Solver("nnls", "nnls")
-LB = Solver("lb", "lb_path", Interpolation.ITERATION, shrinks=True, damped=True)
+LB = Solver("lb", "lb_path", Interpolation.ITERATION, shrinks=True, damped=True, takes_complex=True)
 FLOW = Solver(
     "linearized_iss", "linearized_iss_path", Interpolation.FLOW, shrinks=True, damped=True
 )

@@ -8,6 +8,7 @@
 
 #include "sparsepath/design/column_store.hpp"
 #include "sparsepath/design/compression.hpp"
+#include "sparsepath/design/product_store.hpp"
 #include "sparsepath/loss/table.hpp"
 #include "sparsepath/model/penalties.hpp"
 #include "sparsepath/model/projection.hpp"
@@ -132,6 +133,13 @@ class Problem {
     runtime_.work.routes.add(Route::kCompression);
     y_ = compression_->response();
     compressed_store_ = make_column_store(compression_->design(), runtime_);
+  }
+
+  // From now on no column is held, and the products are the matrix's own, with their rounding.
+  void use_whole_products() {
+    original_store_ = std::make_unique<ProductStore>(original_, runtime_);
+    rounding_ = original_.correlation_radius();
+    runtime_.work.routes.add(Route::kMatrixFree);
   }
 
   // The model with these coefficients of U. Columns whose coefficients are all zero are left out.

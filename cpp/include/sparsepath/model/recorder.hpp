@@ -81,10 +81,13 @@ class Recorder {
     }
     sorted_.resize(kept);
     if (size() > 0) std::sort(entering_.begin(), entering_.end());
+    const bool many = size() > 0 && length(entering_) > 64;
     for (const Index column : entering_) {
       path_.events.push_back({time, column, true});
-      sorted_.insert(std::lower_bound(sorted_.begin(), sorted_.end(), column), column);
+      sorted_.insert(
+          many ? sorted_.end() : std::lower_bound(sorted_.begin(), sorted_.end(), column), column);
     }
+    if (many) std::inplace_merge(sorted_.begin(), sorted_.begin() + kept, sorted_.end());
   }
 
   void drop_points_from(Index count) {

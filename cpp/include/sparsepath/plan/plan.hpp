@@ -80,6 +80,15 @@ class Plan {
     return columns_are_dear() ? 24 : std::clamp<Index>(groups / 40, 96, 1024);
   }
 
+  // Whether the Bregman iteration should use whole products, rather than a Gram block between this
+  // many watched and ever active columns. That records less, so it is kept for large problems.
+  bool iterates_matrix_free(Index watched, Index ever_active) const {
+    const double block = static_cast<double>(watched) * static_cast<double>(ever_active);
+    const bool pays =
+        columns_are_dear() ? p_ > 1024 : ever_active > 2048 && block > 2 * product_cost();
+    return traits_.parts == 2 || ever_active > 16000 || take(Route::kMatrixFree, pays);
+  }
+
   // Compression repays a solver that takes more steps than this, each with one more column.
   Index steps_to_repay_compression() const {
     if (!real_dense() || p_ > 8192 || n_ <= p_) return kNever;
@@ -87,7 +96,9 @@ class Plan {
     return forced() ? 0 : p_ / 6 + 16;
   }
   // Bregman paths take many steps, but only on the watched columns.
-  bool compresses_bregman() const { return steps_to_repay_compression() < kNever && p_ <= 1024; }
+  bool compresses_bregman() const {
+    return steps_to_repay_compression() < kNever && p_ <= 1024 && !iterates_matrix_free(0, 0);
+  }
 
   // kGramColumns or kWholeGram, if either beats the direct solver for OMP on one signal.
   std::optional<Route> gram_route(const Limits& limits, const Model& model, Rule rule) const {
@@ -199,6 +210,12 @@ class Plan {
   bool real_dense() const { return dense() && traits_.parts == 1; }
   bool has_entries(int log2) const { return n_ * p_ >= (Index{1} << log2); }
   bool columns_are_dear() const { return traits_.storage == Storage::kImplicit; }  // a product each
+  double product_cost() const {
+    if (!sparse()) return design_.matrix().costs().product;
+    Index entries = n_ + p_;
+    for (Index j = 0; j < p_; ++j) entries += design_.matrix().nonzeros(j).size;
+    return 15 * static_cast<double>(entries);
+  }
   bool gram_applies(const Model& model) const {
     return real_dense() && model.loss == Loss::kSquared && model.groups.empty() &&
            model.offset.size() == 0;

@@ -21,6 +21,7 @@ enum class Route : std::uint8_t {
   kMasked,       // masked signals share the products that give their Gram columns
   kLockstep,     // many signals share each sweep
   kAlone,        // some signal of a batch was solved on its own
+  kMatrixFree,   // the Bregman iteration takes two whole products, and holds no column
 };
 
 class Routes {
@@ -48,9 +49,9 @@ class Routes {
   }
 
  private:
-  static constexpr std::array<std::string_view, 11> kNames{
+  static constexpr std::array<std::string_view, 12> kNames{
       "compression", "sketch",     "screening", "look_ahead", "gram_columns", "whole_gram",
-      "iteration",   "batch_gram", "masked",    "lockstep",   "alone"};
+      "iteration",   "batch_gram", "masked",    "lockstep",   "alone",        "matrix_free"};
 
   static unsigned bit(Route route) { return 1U << static_cast<unsigned>(route); }
 

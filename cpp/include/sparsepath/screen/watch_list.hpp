@@ -18,7 +18,7 @@ class WatchList {
   WatchList(Problem& problem, Sweeper& sweeper)
       : problem_(problem),
         sweeper_(sweeper),
-        grouping_(problem.model().groups, 1, problem.gains()),
+        grouping_(problem.model().groups, problem.original().parts(), problem.gains()),
         reach_(grouping_.reach(problem.gains())),
         swept_(problem.cols(), 2 * problem.outputs()),
         margins_(grouping_.units()),
@@ -29,6 +29,9 @@ class WatchList {
   const Indices& units() const { return units_; }
   // A unit that has been active is watched for good.
   void keep(Index unit) { status_[unit] = kKept; }
+
+  // From the next anchor on.
+  void watch_all() { budget_ = grouping_.units(); }
 
   // How much longer the anchor holds, if the drift grows at this rate.
   double time_left(double drift_rate) const {

@@ -39,6 +39,7 @@ class Iteration {
 
   // Each round is one iteration, or a jump over many in which the support stays the same.
   BregmanPath run() {
+    if (plan().iterates_matrix_free(0, 0)) run_.go_matrix_free();
     run_.anchor(0, step());
     bool changed = false;
     for (Index round = 0, next_look = 0;; ++round) {
@@ -69,6 +70,8 @@ class Iteration {
   // Idle columns inherit the gradient that a stall leaves on the active ones, magnified.
   static constexpr double kRestMargin = 8;
 
+  static constexpr Index kCoefsForEachTime = 1024;
+
   template <class... Parts>
   [[noreturn]] static void refuse(const Parts&... parts) {
     std::ostringstream message;
@@ -76,6 +79,7 @@ class Iteration {
     throw std::invalid_argument(message.str());
   }
 
+  Plan plan() { return {run_.problem().original(), run_.problem().runtime()}; }
   double time() const { return clock_.time() * unit_; }
   double step() const { return clock_.step() * unit_; }
   double steps_left() const { return static_cast<double>(most_steps_ - clock_.iteration()); }
@@ -100,6 +104,9 @@ class Iteration {
       change_step(default_step_.at(clock_.time(), std::exchange(support_changed_, false)));
     if (!has_data_rule_) return;
     natural_end_ = ends_.exhausted(time(), leaps() ? 0 : kRestMargin * state_.resolution(step()));
+    // Beyond this many steps, one more no longer changes the time.
+    if (!natural_end_ && static_cast<double>(clock_.iteration()) * kEpsilon > 1)
+      natural_end_ = StopReason::kPrecision;
     complete_ = natural_end_ && BregmanEnds::is_rest(*natural_end_);
     const bool endless = timetable_.end() == kInfinity && most_steps_ == kNever;
     if (!natural_end_ && endless && round >= kPatience) natural_end_ = ends_.hopeless();
@@ -112,14 +119,30 @@ class Iteration {
 
   std::optional<StopReason> record_if_due(bool support_changed) {
     const bool out_of_steps = steps_left() == 0;
-    const bool due = support_changed || out_of_steps || natural_end_ ||
-                     !clock_.has_step_until(timetable_.next());
+    const bool due = wants_point(support_changed) || out_of_steps || natural_end_;
     if (!due && !(has_data_rule_ && ends_.reached(time()))) return std::nullopt;
     const Index nonzeros = clock_.iteration() > 0 ? run_.record(clock_.time()) : 0;
     if (const auto reason = ends_.reached(time(), {nonzeros})) return reason;
     if (out_of_steps) return StopReason::kMaxSteps;
     if (!clock_.has_step_until(timetable_.end())) return timetable_.reason();
     return natural_end_;
+  }
+
+  // A matrix-free path has too many changes of support to record, and may have such large models
+  // that it skips some of the default times too.
+  bool wants_point(bool support_changed) {
+    const bool timed = !clock_.has_step_until(timetable_.next());
+    if (!run_.matrix_free()) return support_changed || timed;
+    const Index size = length(state_.active);
+    const Index columns =
+        ceil_div(size + length(run_.problem().included()), run_.problem().original().parts());
+    if (support_changed && columns >= ends_.rule().nonzeros) return true;
+    if (!timed) return false;
+    if (timetable_.has_given_times() || !clock_.has_step_until(timetable_.end())) return true;
+    allowance_ += kCoefsForEachTime;
+    if (allowance_ < size) return false;
+    allowance_ -= size;
+    return true;
   }
 
   // One plain iteration. Returns whether a sign changed.
@@ -151,6 +174,14 @@ class Iteration {
   }
   bool try_step() {
     const bool changed = state_.iterate(step());
+    if (changed && run_.has_gram() &&
+        plan().iterates_matrix_free(state_.rows(), run_.gram().ever_active())) {
+      state_.undo(step());
+      run_.keep_active();
+      run_.go_matrix_free();
+      run_.anchor(time(), step());
+      return try_step();
+    }
     run_.dynamics().renew(step(), changed);
     return changed;
   }
@@ -173,9 +204,7 @@ class Iteration {
     return leaps() ? leap_.take(step(), most) : 0;
   }
 
-  bool leaps() const {
-    return !clock_.listed() && run_.problem().squared() && state_.block_starts.empty();
-  }
+  bool leaps() const { return !clock_.listed() && run_.has_gram() && state_.block_starts.empty(); }
 
   // A leap adds up steps that one by one would be lost in the rounding of z, so where there are
   // leaps only the gradient's own rounding makes a stall.
@@ -199,6 +228,7 @@ class Iteration {
   double next_review_;
   std::optional<StopReason> natural_end_;
   bool complete_ = false;
+  Index allowance_ = 0;           // of coefficients that default times may still record
   bool support_changed_ = false;  // since the last review
 };
 

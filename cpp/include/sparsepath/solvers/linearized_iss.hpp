@@ -168,8 +168,9 @@ SPARSEPATH_DEFINITION BregmanPath linearized_iss_path(const Design& design, cons
                                                       const Limits& limits,
                                                       const BregmanOptions& options,
                                                       Runtime& runtime, const Model& model) {
-  require(model.loss == Loss::kSquared && model.groups.empty() && options.steps.empty(),
-          "the flow needs squared loss, no groups and no step");
+  require(model.loss == Loss::kSquared && design.parts() == 1 && model.groups.empty() &&
+              options.steps.empty(),
+          "the flow needs real data, squared loss, no groups and no step");
   return solve_bregman<detail::Flow>(design, y, limits, options, runtime, model);
 }
 

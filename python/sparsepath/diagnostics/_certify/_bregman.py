@@ -17,6 +17,7 @@ from sparsepath._typing import Array
 from sparsepath.diagnostics._certify._common import check_stationary
 from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
 from sparsepath.diagnostics._certify._pieces import replay, shrink, solve_linear
+from sparsepath.diagnostics._certify._recursion import check_recursion
 from sparsepath.diagnostics._certify._span import included_span, project_out
 from sparsepath.diagnostics._certify._stopping import check_end, check_limits, check_rules
 from sparsepath.diagnostics._events import active_sets
@@ -49,6 +50,9 @@ def check_bregman(frame: Frame, points: Points, path: Fit | Path) -> Findings:
     settled[0] = frame.squared or not points.fitted[:, 0].any() or frame.boundedness(points, 0) > 0
     yield from check_stationary(frame, points, False, settled)
     if len(path) == 1:
+        return
+    if "matrix_free" in path.work.route:
+        yield from check_recursion(frame, points, path)
         return
     dynamics = _Dynamics(frame, points, path, steps)
     if steps is not None:

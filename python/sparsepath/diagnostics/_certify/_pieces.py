@@ -13,6 +13,8 @@ from sparsepath.diagnostics._certify._frame import Frame
 
 def shrink(z: Array, groups: Array | None, positive: bool) -> Array:
     """Shrink (a, S, C) values towards 0 by 1: entry by entry, or each group by its 2-norm."""
+    if groups is None and np.iscomplexobj(z):
+        return np.asarray(z - z / np.maximum(np.abs(z), 1))
     if groups is None:
         return np.asarray(z - z.clip(-np.inf if positive else -1, 1))
     z = z.clip(0) if positive else z
@@ -21,7 +23,7 @@ def shrink(z: Array, groups: Array | None, positive: bool) -> Array:
 
 def _block_norms(values: Array, groups: Array) -> Array:
     squares = np.zeros((groups.max(initial=0) + 1, values.shape[1]))
-    np.add.at(squares, groups, (values**2).sum(axis=2))
+    np.add.at(squares, groups, (np.abs(values) ** 2).sum(axis=2))
     return np.sqrt(squares)[groups, :, None]
 
 

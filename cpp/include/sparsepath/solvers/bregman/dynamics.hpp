@@ -55,11 +55,12 @@ class Dynamics {
  protected:
   // The coefficients of U for these rows of x or of its integral; chosen_ gets their columns.
   Eigen::Map<MatrixXd> unit_coefs(const Indices& rows, const Elastic& values, double factor = 1) {
-    chosen_.clear();
+    chosen_.resize(rows.size());
     auto coefs = coefs_.matrix(length(rows), values.cols());
-    for (const Index row : rows) {
-      coefs.row(length(chosen_)) = factor * state_.gains(row) * values.row(row);
-      chosen_.push_back(state_.columns[row]);
+    for (Index k = 0; k < coefs.rows(); ++k) chosen_[k] = state_.columns[rows[k]];
+    for (Index v = 0; v < coefs.cols(); ++v) {
+      for (Index k = 0; k < coefs.rows(); ++k)
+        coefs(k, v) = factor * state_.gains(rows[k]) * values(rows[k], v);
     }
     return coefs;
   }

@@ -65,7 +65,8 @@ class BregmanEnds {
       return rule_.residual > 0 ? std::nullopt : std::optional(StopReason::kSeparable);
     }
     const Index allowed = (problem_.gains().array() > 0).count() + length(problem_.included());
-    if (rule_.nonzeros <= allowed || residual_is_reachable()) return std::nullopt;
+    if (rule_.nonzeros <= allowed / problem_.original().parts() || residual_is_reachable())
+      return std::nullopt;
     return StopReason::kUnreachable;
   }
 
@@ -107,6 +108,7 @@ class BregmanEnds {
 
   // In a direction that the row may take.
   double gradient_of(Index row) const {
+    if (problem_.original().parts() == 2) return std::hypot(state_.g(row), state_.g(row ^ 1));
     return state_.positive ? state_.g(row, 0) : state_.g.row(row).cwiseAbs().maxCoeff();
   }
   bool watched_are_within_noise() const {

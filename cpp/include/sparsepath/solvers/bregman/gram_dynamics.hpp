@@ -39,6 +39,12 @@ class GramDynamics final : public Dynamics {
     anchor_g_ = state_.g;
   }
 
+  // The slots that admit_active() would leave.
+  Index ever_active() const {
+    const auto is_new = [&](Index row) { return slots_[row] < 0; };
+    return length(slot_rows_) + std::count_if(state_.active.begin(), state_.active.end(), is_new);
+  }
+
   // Gives each row of every block that has an active row its column of the Gram block.
   void admit_active() {
     const Index known = length(slot_rows_);
@@ -52,7 +58,7 @@ class GramDynamics final : public Dynamics {
       }
     }
     require(length(slot_rows_) <= kMostEverActive,
-            "more than 16384 columns have been active: raise kappa, or stop the path earlier");
+            "more than 16384 columns have been active: use lb_path, raise kappa, or stop earlier");
     grow(gram_, gram_.rows(), length(slot_rows_));
     fill_gram(0, known);
   }

@@ -5,6 +5,7 @@
 #include "sparsepath/model/recorder.hpp"
 #include "sparsepath/screen/watch_list.hpp"
 #include "sparsepath/solvers/bregman/gram_dynamics.hpp"
+#include "sparsepath/solvers/bregman/residual_dynamics.hpp"
 #include "sparsepath/solvers/bregman/smooth_dynamics.hpp"
 #include "sparsepath/solvers/bregman/start.hpp"
 
@@ -34,7 +35,9 @@ class BregmanRun {
   WatchList& watch() { return watch_; }
   BregmanState& state() { return state_; }
   Dynamics& dynamics() { return *dynamics_; }
-  GramDynamics& gram() { return static_cast<GramDynamics&>(*dynamics_); }  // for squared loss
+  GramDynamics& gram() { return static_cast<GramDynamics&>(*dynamics_); }  // if has_gram()
+  bool has_gram() const { return problem_.squared() && !matrix_free_; }
+  bool matrix_free() const { return matrix_free_; }
   const BregmanStart& start() const { return start_; }
   double first_entry() const { return start_.first_entry; }
   BregmanPath& result() { return result_; }
@@ -42,6 +45,15 @@ class BregmanRun {
   ConstBlock residual(double time) {
     dynamics_->duals(time, duals_);
     return duals_.rightCols(problem_.outputs());
+  }
+
+  // Watches every column from the next anchor on, by whole products. Nothing is kept for a replay.
+  void go_matrix_free() {
+    matrix_free_ = true;
+    problem_.use_whole_products();
+    watch_.watch_all();
+    result_.replay = {};
+    if (problem_.squared()) dynamics_ = make<ResidualDynamics>();
   }
 
   // Chooses the watched columns anew, good for at least `shortest`.
@@ -57,7 +69,7 @@ class BregmanRun {
     }
     newcomers_.assign(state_.columns.begin() + length(stayed_), state_.columns.end());
     auto z = state_.z.bottomRows(length(newcomers_));
-    problem_.correlate(newcomers_, duals_.leftCols(problem_.outputs()), z);
+    if (time > 0) problem_.correlate(newcomers_, duals_.leftCols(problem_.outputs()), z);
     z.array().colwise() *= state_.gains.col(0).tail(z.rows()).array();
     dynamics_->rewatch(stayed_);
   }
@@ -78,10 +90,15 @@ class BregmanRun {
       if (state_.x.row(row).isZero(0)) live_.push_back(state_.columns[row]);
     }
     recorder_.record(callers_time, point_, live_);
-    const Index nonzeros = length(point_.support);
+    // The two parts of a complex column are neighbours, and count once.
+    const auto same = [&](Index a, Index b) {
+      return problem_.original().parts() == 2 && a / 2 == b / 2;
+    };
+    const Index nonzeros =
+        std::unique(point_.support.begin(), point_.support.end(), same) - point_.support.begin();
     dynamics_->write(point_, time > 0 ? std::optional(time) : std::nullopt);
     mean_recorder_.record(callers_time, point_);
-    if (problem_.squared()) gram().record_state(recorder_.size() - 1, result_.replay);
+    if (has_gram()) gram().record_state(recorder_.size() - 1, result_.replay);
     return nonzeros;
   }
 
@@ -89,14 +106,13 @@ class BregmanRun {
     result_.path = recorder_.finish(reason, complete, problem_.runtime());
     result_.means = std::move(mean_recorder_.path().coef);
     result_.t_max = horizon;
-    if (problem_.squared()) gram().complete_replay(result_.replay);
+    if (has_gram()) gram().complete_replay(result_.replay);
     return std::move(result_);
   }
 
  private:
   static Problem& prepared(Problem& problem, const Limits& limits, const BregmanOptions& options) {
-    require(problem.original().parts() == 1 && (problem.outputs() == 1 || !problem.squared()),
-            "Bregman paths need one real signal");
+    require(problem.outputs() == 1 || !problem.squared(), "Bregman paths need one signal");
     require(std::isnormal(problem.time_unit()), "the path's times overflow: rescale X or y");
     require(problem.model().ridge == 0, "Bregman paths take no ridge: kappa plays that part");
     require(options.kappa.value_or(1) > 0, "kappa must be positive");
@@ -144,6 +160,7 @@ class BregmanRun {
   std::unique_ptr<Dynamics> dynamics_;
   BregmanStart start_;
   Indices row_units_, stayed_units_, stayed_, newcomers_, live_;
+  bool matrix_free_ = false;
   Point point_;
   BregmanPath result_;
 };

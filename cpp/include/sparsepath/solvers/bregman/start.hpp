@@ -23,7 +23,9 @@ struct BregmanStart {
         if (largest <= zero) continue;
         speed = grouping.trivial() ? gain * largest
                                    : std::hypot(speed, gain * correlations.row(j).norm());
-        largest_gradient = std::max(largest_gradient, gain * largest);
+        const bool complex = problem.original().parts() == 2;
+        const double size = complex ? std::hypot(largest, correlations(j ^ 1, 0)) : largest;
+        largest_gradient = std::max(largest_gradient, gain * size);
       }
       if (speed > fastest) first = grouping.member(unit, 0);
       fastest = std::max(fastest, speed);

@@ -16,7 +16,13 @@ class DefaultStep {
   // The longest step that is safe now, and that is a small share of the time so far. All in the
   // caller's units. With squared loss the curvature changes only with the support.
   double at(double time, bool support_changed) {
-    if (support_changed || !run_.problem().squared()) stable_ = stable_step();
+    // Whole products make a measurement dear, so there it waits for the support to double.
+    const Index active = length(state_.active);
+    const bool stale = support_changed && (!run_.matrix_free() || active > 2 * measured_on_);
+    if (time == 0 || stale || !run_.problem().squared()) {
+      stable_ = stable_step();
+      measured_on_ = active;
+    }
     return rung_below(std::min(stable_, std::max(time, run_.first_entry()) / kStepsInTime));
   }
   double stable() const { return stable_; }
@@ -88,6 +94,7 @@ class DefaultStep {
   Lanczos lanczos_;
   Scratch start_;
   double stable_ = 0;
+  Index measured_on_ = 0;
 };
 
 // A caller's step that is stable whichever columns are active, to name in an error: half the
