@@ -13,7 +13,7 @@ class SubsetFits {
  public:
   explicit SubsetFits(Problem& problem) : problem_(problem), parts_(problem.original().parts()) {
     require(problem.outputs() == 1 || !problem.squared(), "a refit needs one signal");
-    if (problem.squared()) squared_.emplace(problem);
+    if (problem.squared()) squared_ = std::make_unique<SquaredRefit>(problem);
   }
 
   // The group of a column, or the column itself.
@@ -107,7 +107,7 @@ class SubsetFits {
 
   Problem& problem_;
   Index parts_;
-  std::optional<SquaredRefit> squared_;
+  std::unique_ptr<SquaredRefit> squared_;
   std::unique_ptr<Refit> other_;
   std::map<Indices, Subset> summaries_;
   std::vector<bool> is_missing_;
