@@ -45,11 +45,14 @@ def mean_deviance(loss, y, linear):
 
 
 def run(model, loss, X, X_test, y, y_test):
-    start = time.process_time()
-    model.fit(X, y)
-    seconds = time.process_time() - start
+    """The best of five fits, or of as many as begin within ten seconds."""
+    times = []
+    while len(times) < 5 and sum(times) < 10:
+        start = time.process_time()
+        model.fit(X, y)
+        times.append(time.process_time() - start)
     linear = X_test @ model.coef_ + getattr(model, "intercept_", 0)
-    return Trial(mean_deviance(loss, y_test, linear), np.count_nonzero(model.coef_), seconds)
+    return Trial(mean_deviance(loss, y_test, linear), np.count_nonzero(model.coef_), min(times))
 
 
 def peers(loss, X, X_test, y, y_test):
