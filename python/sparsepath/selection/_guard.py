@@ -47,7 +47,8 @@ def guarded(task: Task, prune: bool) -> Choice:
     if not task.can_split:
         return Choice(fit, path)
     trials = Trials(task)
-    search = Search(trials)
+    own_error = _own_error(fit, error_unit(path))
+    search = Search(trials, rival=own_error or math.inf)
 
     @functools.cache
     def plain() -> Trial:
@@ -59,7 +60,7 @@ def guarded(task: Task, prune: bool) -> Choice:
         search.run(path)
         trial, k = challenger = consensus(trials, search.tried)
         size = len(fit.support) - len(task.options.get("include", ()))
-        if size and trial.errors[k] < DECISIVE * _own_error(fit, error_unit(path)):
+        if size and trial.errors[k] < DECISIVE * own_error:
             return _as_choice(trials, challenger)
         # On a fold's fewer rows the criterion drops columns that it is right to keep on all, so
         # a challenger that confirms its size may beat the procedure, and not the model.

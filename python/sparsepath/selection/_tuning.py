@@ -61,9 +61,10 @@ class Search:
     a typical value instead of trying a whole grid. A Bregman path has a small kappa for a ridge.
     """
 
-    def __init__(self, trials: Trials, *, end_only: bool = False) -> None:
+    def __init__(self, trials: Trials, *, end_only: bool = False, rival: float = math.inf) -> None:
+        """`rival` is the error of a model that the best trial will have to beat."""
         self.trials, self.tried = trials, list[Trial]()
-        self._task, self._end_only = trials.task, end_only
+        self._task, self._end_only, self._rival = trials.task, end_only, rival
         self._range = FOR_CLASSES if self._task.loss.has_classes else FOR_NUMBERS
         self._unit, self._size = _typical_variance(self._task.design), FIRST_SIZE
         rows = self._task.design.effective_samples
@@ -169,7 +170,8 @@ class Search:
         halfway = trial.errors[trial.points.searchsorted(trial.points[-1] // 2)]
         has_rows = 2 * self._size <= self._task.design.effective_samples
         is_falling = last < (1 - 4 * WORTHWHILE) * halfway
-        return bool(has_rows and is_falling and last <= (1 + 4 * WORTHWHILE) * best)
+        could_win = last <= (1 + 4 * WORTHWHILE) * best and last <= PROMISING * self._rival
+        return bool(has_rows and is_falling and could_win)
 
 
 def consensus(trials: Trials, tried: list[Trial]) -> Candidate:
