@@ -124,7 +124,7 @@ def as_numbers(
     if array.dtype.kind not in "biufc":
         array = _from_objects(np.asarray(value, dtype=object), name)
     if array.dtype.kind == "c" and not allow_complex:
-        raise TypeError(f"{name} is complex, and must be real here; only OMP takes complex data")
+        raise TypeError(f"{name} is complex, and must be real here")
     precision = precision_of(array.dtype)
     if not convert and array.itemsize <= precision.itemsize:
         return array

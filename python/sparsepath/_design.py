@@ -259,7 +259,7 @@ class Design:
 
     def _scaled_norms(self) -> FloatArray:
         if self.dtype.kind == "c":
-            raise TypeError("X is complex, and must be real here; only OMP takes complex data")
+            raise TypeError("X is complex, and must be real here")
         norms = self._moments().norms  # those that the core divides by, even if only bounds
         return norms * self.column_scales if self.normalize else norms
 

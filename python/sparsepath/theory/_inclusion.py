@@ -232,7 +232,7 @@ def lasso_bias(
     matrix = NamedMatrix(X, normalize, fit_intercept)
     coef = as_vector(coef, "coef", matrix.p)
     if np.iscomplexobj(coef) or np.iscomplexobj(matrix.means):
-        raise TypeError("X and coef must be real: only OMP takes complex data")
+        raise TypeError("X and coef must be real")
     at = _Setting(matrix, coef != 0, 0.0, needs_a2=False)
     bias = np.zeros(matrix.p)
     bias[at.support] = -at.inverse_gram @ np.sign(coef[at.support]) / t
