@@ -75,10 +75,11 @@ class _Point:
     def duals(self) -> Iterator[Array]:
         """Vectors to try, the cheapest first."""
         yield self.residual
-        frame = self.frame
-        for tol in (self.tol, self.tol / 1000):
-            problem = frame.problem._replace(tol=tol)
-            yield dual_vector(frame.source, frame.response, problem) / frame.unit
+        frame, problem = self.frame, self.frame.problem
+        # A repeat may round differently and end elsewhere. A better solution proves the gap too.
+        longer = None if problem.max_steps is None else 1000 + 20 * problem.max_steps
+        for again in (problem, problem._replace(tol=self.tol / 1000, max_steps=longer)):
+            yield dual_vector(frame.source, frame.response, again) / frame.unit
 
     def _pull(self, dual: Array) -> Array:
         return np.asarray(self.frame.matrix.correlate(dual) - self.ridge_pull)
@@ -90,19 +91,14 @@ class _Point:
     def stationarity(self) -> float:
         """How far the model is from a least-squares fit, relative to the norm of y."""
         frame, pull = self.frame, self._pull(self.residual)
-        sizes = self._attraction(pull) / np.sqrt(2 * pull.shape[1])  # the solver takes each part
-        if pull.shape[1] == 1 and pull.dtype.kind != "c":
-            sizes = self._attraction(pull)
+        parts = pull.shape[1] * (2 if pull.dtype.kind == "c" else 1)
+        sizes = self._attraction(pull) / np.sqrt(parts)  # the gap bounds each part by itself
         blur = frame.matrix.uncertainty * self.misfit  # from the rounding of each column
         work = abs(np.vdot(self.x, pull).real) / (1 + np.abs(self.x).sum())
         work -= blur[self.x.any(axis=1)].max(initial=0)
         included = np.linalg.norm(self.basis.conj().T @ self.residual)
-        return (
-            float(
-                max((frame.gain * (sizes - blur)).max(), work, included - blur[frame.include].sum())
-            )
-            - self.rounding
-        )
+        included -= blur[frame.include].sum()
+        return float(max((frame.gain * (sizes - blur)).max(), work, included)) - self.rounding
 
     def gap(self, dual: Array) -> float:
         """The relative gap between the model's objective and the bound that this vector gives."""
