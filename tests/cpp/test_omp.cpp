@@ -28,10 +28,10 @@ TEST_CASE("the ols rule takes the column that lowers the residual most") {
   REQUIRE(fit.selected.size() == 12);
   MatrixXd rest = given.X;  // the columns' parts outside the span of those chosen
   for (const Index chosen : fit.selected) {
-    const auto gain = [&](Index j) {
+    const auto score_scale = [&](Index j) {
       return rest.col(j).norm() < 1e-9 ? 0 : std::abs(rest.col(j).normalized().dot(given.y));
     };
-    for (Index j = 0; j < rest.cols(); ++j) REQUIRE(gain(j) <= gain(chosen));
+    for (Index j = 0; j < rest.cols(); ++j) REQUIRE(score_scale(j) <= score_scale(chosen));
     const VectorXd direction = rest.col(chosen).normalized();
     for (auto column : rest.colwise()) column -= direction.dot(column) * direction;
   }

@@ -15,12 +15,12 @@ class Compression {
  public:
   // Null if U is too ill-conditioned for its Gram matrix to stand in for it, or if y is within
   // `data_noise` of its span but not in it: telling rounding from signal takes the rows themselves.
-  static std::unique_ptr<Compression> attempt(const Design& design, const VectorXd& gains,
+  static std::unique_ptr<Compression> attempt(const Design& design, const VectorXd& score_scales,
                                               const std::function<void(Block)>& project,
                                               const ConstVector& y, double data_noise,
                                               Runtime& runtime) {
     std::unique_ptr<Compression> result(new Compression(design, project, runtime));
-    const bool accurate = result->factor(gains) && result->reduce(y, data_noise);
+    const bool accurate = result->factor(score_scales) && result->reduce(y, data_noise);
     return accurate ? std::move(result) : nullptr;
   }
 
@@ -39,7 +39,7 @@ class Compression {
         coefs_(design.cols()),
         rest_(design.rows()) {}
 
-  bool factor(const VectorXd& gains) {
+  bool factor(const VectorXd& score_scales) {
     const Index p = original_.cols();
     fill_gram(original_, project_, writing(factor_), runtime_);
     VectorXd row(p), column(original_.rows());
@@ -51,7 +51,7 @@ class Compression {
       for (Index k = 0; k < rank; ++k) coordinates[k] = factor_(basis_[k], j);
       const double squared_norm = factor_(j, j);
       factor_.col(j).setZero();
-      if (gains[j] == 0) continue;
+      if (score_scales[j] == 0) continue;
       cholesky_.forward(coordinates);
       factor_.col(j).head(rank) = coordinates;
       const double pivot = std::sqrt(std::max(0.0, squared_norm - coordinates.squaredNorm()));

@@ -2,9 +2,9 @@
 //
 //   U = diag(sqrt(w)) (X - 1 mean') diag(1 / norm).
 //
-// The scaled problem's columns are gain_j u_j times a common factor. All gains are 1 under
-// `normalize`; otherwise they are the norms over the largest. A dead column has gain 0.
-// A design is immutable apart from its caches, and may be shared between threads.
+// The scaled problem's columns are score_scale_j u_j times a common factor. All score scales are 1
+// under `normalize`; otherwise they are the norms over the largest. A dead column has score scale
+// 0. A design is immutable apart from its caches, and may be shared between threads.
 #pragma once
 
 #include "sparsepath/design/caches.hpp"
@@ -49,7 +49,7 @@ class Design {
   const VectorXd& root_weights() const { return roots_; }  // empty unless weighted
   const Moments& moments() const { return moments_; }
   const VectorXd& inverse_norms() const { return inverse_norms_; }
-  const VectorXd& gains() const { return gains_; }
+  const VectorXd& score_scales() const { return score_scales_; }
   double largest_scaled_norm() const { return largest_scaled_norm_; }
 
   // The mean of a column over the rows of one part.
@@ -159,13 +159,13 @@ class Design {
       if (!test.holds(1, magnification(j)) && std::isfinite(inverse_norms_[j])) norm[j] = 0;
     }
     const double largest = norm.maxCoeff();
-    gains_.setOnes(p);
-    if (!options_.normalize && largest > 0) gains_ = norm / largest;
+    score_scales_.setOnes(p);
+    if (!options_.normalize && largest > 0) score_scales_ = norm / largest;
     if (norm.minCoeff() < std::numeric_limits<double>::min()) {
       for (Index j = 0; j < p; ++j) {
         if (norm[j] >= std::numeric_limits<double>::min()) continue;
         require(norm[j] == 0, "X has a column too small to scale: its norm is below 2e-308");
-        inverse_norms_[j] = gains_[j] = 0;
+        inverse_norms_[j] = score_scales_[j] = 0;
       }
     }
     largest_scaled_norm_ = options_.normalize || largest == 0 ? std::sqrt(samples_) : largest;
@@ -197,7 +197,7 @@ class Design {
   const Matrix& matrix_;
   DesignOptions options_;
   Moments moments_;
-  VectorXd weights_, roots_, inverse_norms_, gains_;
+  VectorXd weights_, roots_, inverse_norms_, score_scales_;
   double samples_ = 0, largest_scaled_norm_ = 0, correlation_radius_ = 0;
   mutable Caches caches_;
 };

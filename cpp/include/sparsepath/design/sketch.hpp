@@ -20,8 +20,8 @@ class Sketch {
   // Vectors in the sketch's own form.
   struct Probe {
     Buffer<std::int16_t> entries;
-    std::vector<double> units;  // turn an integer product into a correlation
-    double radius = 0;          // the error of a correlation, relative to its vector's norm
+    std::vector<double> scales;  // turn an integer product into a correlation
+    double radius = 0;           // the error of a correlation, relative to its vector's norm
     Scratch halves;
   };
 
@@ -56,7 +56,7 @@ class Sketch {
 
   void prepare(const ConstBlock& vectors, Probe& probe) const {
     std::int16_t* entries = probe.entries.reserve(parts_ * parts_ * stride_ * vectors.cols());
-    probe.units.resize(vectors.cols());
+    probe.scales.resize(vectors.cols());
     double coarsest = kVectorScale;
     for (Index v = 0; v < vectors.cols(); ++v, entries += parts_ * parts_ * stride_) {
       const double norm = vectors.col(v).norm();
@@ -73,7 +73,7 @@ class Sketch {
                        entries + k * stride_);
         }
       }
-      probe.units[v] = norm > 0 ? 1 / (factor * kColumnScale) : 0;
+      probe.scales[v] = norm > 0 ? 1 / (factor * kColumnScale) : 0;
       if (norm > 0) coarsest = std::min(coarsest, factor * norm);
     }
     const double half = 0.5001 * std::sqrt(static_cast<double>(parts_ * rows_));
@@ -112,7 +112,7 @@ class Sketch {
     using simd::Ints, simd::Shorts;
     constexpr Index kColumns = simd::kLanes<std::int32_t>;
     const Index stride = stride_;
-    const double unit = probe.units[0];
+    const double scale = probe.scales[0];
     const std::int16_t *const vector = probe.entries.data(),
                               *stored = entries_.data() + first * stride;
     for (; first + kColumns <= end; first += kColumns, stored += kColumns * stride) {
@@ -126,7 +126,7 @@ class Sketch {
       }
       std::int32_t sums[kColumns];
       simd::store(sums, simd::sum_each(total));
-      for (Index l = 0; l < kColumns; ++l) out[first + l] = sums[l] * unit;
+      for (Index l = 0; l < kColumns; ++l) out[first + l] = sums[l] * scale;
     }
     return first;
   }
@@ -136,7 +136,7 @@ class Sketch {
     using simd::Ints, simd::Shorts;
     const Index parts = parts_, stride = parts * stride_;
     const std::int16_t *const stored = entries_.data(), *const probed = probe.entries.data();
-    const double* const units = probe.units.data();
+    const double* const scales = probe.scales.data();
     const auto line = [&](Index k) {
       k = std::min(k, end - 1);
       return stored + (columns != nullptr ? columns[k * parts] : k * parts) * stride_;
@@ -162,14 +162,14 @@ class Sketch {
           std::int32_t sums[4];
           simd::sum_four(total[v][0], total[v][1], total[v][2], total[v][3], sums);
           const Index output = (v0 + v) >> (parts - 1), part = (v0 + v) & (parts - 1);
-          const double unit = units[output];
+          const double scale = scales[output];
           if (k + 4 <= end && parts == 1) {
             using Part = simd::Pack<double, std::min(4, simd::kLanes<double>)>;
             for (int l = 0; l < 4; l += simd::kWidth<Part>)
-              simd::store(&out(k + l, v0 + v), simd::load<Part>(sums + l) * unit);
+              simd::store(&out(k + l, v0 + v), simd::load<Part>(sums + l) * scale);
           } else {
             for (Index l = 0; l < std::min<Index>(4, end - k); ++l)
-              out((k + l) * parts + part, output) = sums[l] * unit;
+              out((k + l) * parts + part, output) = sums[l] * scale;
           }
         }
       });

@@ -237,7 +237,7 @@ class LeastSquares {
     problem_->design().correlate(residual_, correlations, space, problem_->runtime());
     if (problem_->model().positive) correlations = correlations.cwiseMax(0);
     Index best = 0;
-    const auto allowed = problem_->gains().array() > 0;
+    const auto allowed = problem_->score_scales().array() > 0;
     if (allowed.select(correlations.rowwise().squaredNorm(), 0).maxCoeff(&best) == 0) return false;
     const double explained = explained_by(best);
     problem_->read(best, long_.col(0));

@@ -38,7 +38,7 @@ inline VectorXd column_factors(const Model& model, Index columns, Index parts = 
 // That is least squares with one more row for each column, which holds sqrt(weight_j) in that
 // column alone.
 inline double ridge_weight(const Design& design, double ridge, Index column) {
-  const double scaled_norm = design.gains()[column] * design.largest_scaled_norm();
+  const double scaled_norm = design.score_scales()[column] * design.largest_scaled_norm();
   return std::min(ridge * design.samples() / scaled_norm / scaled_norm,
                   1 / tolerance::kSmallestFactor / tolerance::kSmallestFactor);
 }

@@ -1,9 +1,9 @@
-// One solve's data in standard form: unit columns U with gains, and y of norm near 1, with the
-// intercept and the included columns projected out of both. Solvers work with coefficients b of U
-// and come back here to turn them into the caller's units.
+// One solve's data in standard form: unit columns U with score scales, and y of norm near 1, with
+// the intercept and the included columns projected out of both. Solvers work with coefficients b of
+// U and come back here to turn them into the caller's units.
 //
 // The caller's time t is time_unit() times shorter than the time in which the dual of column j is
-// gain_j u_j'w, with w' = r.
+// score_scale_j u_j'w, with w' = r.
 #pragma once
 
 #include "sparsepath/design/column_store.hpp"
@@ -26,7 +26,7 @@ class Problem {
         model_(model),
         runtime_(runtime),
         original_store_(make_column_store(design, runtime)),
-        gains_(design.gains()),
+        score_scales_(design.score_scales()),
         factors_(column_factors(model, design.cols(), design.parts())),
         projection_(design, squared() ? length(model.include) * design.parts() : 0),
         rounding_(tolerance::of_sum(design.rows())) {
@@ -35,11 +35,11 @@ class Problem {
             "positive needs real data and squared loss");
     require(model.ridge >= 0 && model.ridge < kInfinity, "ridge must be finite and at least 0");
     require(!model.huber_delta || model.loss == Loss::kHuber, "huber_delta needs Huber loss");
-    if (factors_.size() > 0) gains_.array() /= factors_.array();
-    for (const Index column : expand(model.exclude)) gains_[column] = 0;
+    if (factors_.size() > 0) score_scales_.array() /= factors_.array();
+    for (const Index column : expand(model.exclude)) score_scales_[column] = 0;
     for (const Index column : expand(model.include)) {
-      if (gains_[column] > 0) included_.push_back(column);
-      gains_[column] = 0;
+      if (score_scales_[column] > 0) included_.push_back(column);
+      score_scales_[column] = 0;
     }
     if (squared()) {
       standardise_response(y);
@@ -57,7 +57,7 @@ class Problem {
   Runtime& runtime() const { return runtime_; }
   bool squared() const { return model_.loss == Loss::kSquared; }
   Index rows() const { return design().rows(); }
-  Index cols() const { return gains_.size(); }
+  Index cols() const { return score_scales_.size(); }
   Index outputs() const { return outputs_; }
   const MatrixXd& y() const { return y_; }  // for squared loss
   // For a loss other than squared: y as it has read it, and an evaluator.
@@ -66,12 +66,12 @@ class Problem {
     return kind_of(model_.loss).make(original_, response_);
   }
   const ResponseScale& scale() const { return scale_; }
-  // The design's gains over the penalty factors, and 0 for a column that may not enter.
-  const VectorXd& gains() const { return gains_; }
+  // The design's score scales over the penalty factors, and 0 for a column that may not enter.
+  const VectorXd& score_scales() const { return score_scales_; }
   double penalty_factor(Index column) const { return factors_.size() > 0 ? factors_[column] : 1; }
   // See penalties.hpp. An included column has none.
   double ridge_weight(Index column) const {
-    return model_.ridge > 0 && gains_[column] > 0
+    return model_.ridge > 0 && score_scales_[column] > 0
                ? sparsepath::ridge_weight(original_, model_.ridge, column)
                : 0;
   }
@@ -127,7 +127,7 @@ class Problem {
   // Switches to the square equivalent, if that is accurate. Call it before a solver starts.
   void compress() {
     const auto project = [&](Block block) { projection_.apply(block); };
-    compression_ = Compression::attempt(original_, gains_, project, y_.col(0),
+    compression_ = Compression::attempt(original_, score_scales_, project, y_.col(0),
                                         data_noise(cols(), scale_.norm), runtime_);
     if (!compression_) return;
     runtime_.work.routes.add(Route::kCompression);
@@ -243,7 +243,7 @@ class Problem {
   const Model& model_;
   Runtime& runtime_;
   std::unique_ptr<ColumnStore> original_store_;
-  VectorXd gains_, factors_;
+  VectorXd score_scales_, factors_;
   Projection projection_;
   double rounding_;
   Indices included_;

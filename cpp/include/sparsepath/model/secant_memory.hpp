@@ -39,7 +39,7 @@ class SecantMemory {
  private:
   static constexpr Index kMostPairs = 12;
   struct Pair {
-    Elastic step, rise;
+    ReusedMatrix step, rise;
     double weight = 0, share = 0;
   };
 

@@ -110,8 +110,9 @@ class SignConstrainedFit {
         const Member& member = members_[k];
         const double target = member.sign * coefs(k, 0);
         if (!member.constrained || target > 0) continue;
-        const double reach = member.feasible > 0 ? member.feasible / (member.feasible - target) : 0;
-        if (blocking < 0 || reach < share) blocking = k, share = reach;
+        const double to_zero =
+            member.feasible > 0 ? member.feasible / (member.feasible - target) : 0;
+        if (blocking < 0 || to_zero < share) blocking = k, share = to_zero;
       }
       for (Index k = 0; k < fit_.size(); ++k) {
         Member& member = members_[k];

@@ -39,8 +39,12 @@ template <class Container>
 Index length(const Container& container) {
   return static_cast<Index>(container.size());
 }
-inline constexpr Index ceil_div(Index value, Index unit) { return (value + unit - 1) / unit; }
-inline constexpr Index round_up(Index value, Index unit) { return ceil_div(value, unit) * unit; }
+inline constexpr Index ceil_div(Index value, Index multiple) {
+  return (value + multiple - 1) / multiple;
+}
+inline constexpr Index round_up(Index value, Index multiple) {
+  return ceil_div(value, multiple) * multiple;
+}
 
 inline void require(bool holds, const char* message) {
   if (!holds) throw std::invalid_argument(message);
@@ -103,28 +107,28 @@ class Scratch {
 
 // A matrix whose shape changes often: it takes the shape of what is assigned, and keeps its
 // storage.
-class Elastic : public Eigen::Map<MatrixXd> {
+class ReusedMatrix : public Eigen::Map<MatrixXd> {
   using View = Eigen::Map<MatrixXd>;
 
  public:
-  Elastic() : View(nullptr, 0, 0) {}
-  Elastic(const Elastic& other) : Elastic() { assign(other); }
+  ReusedMatrix() : View(nullptr, 0, 0) {}
+  ReusedMatrix(const ReusedMatrix& other) : ReusedMatrix() { assign(other); }
   template <class Values>
-  Elastic(const Eigen::MatrixBase<Values>& values) : Elastic() {
+  ReusedMatrix(const Eigen::MatrixBase<Values>& values) : ReusedMatrix() {
     assign(values);
   }
 
-  Elastic& operator=(const Elastic& other) {
+  ReusedMatrix& operator=(const ReusedMatrix& other) {
     if (this != &other) assign(other);
     return *this;
   }
   template <class Values>
-  Elastic& operator=(const Eigen::MatrixBase<Values>& values) {
+  ReusedMatrix& operator=(const Eigen::MatrixBase<Values>& values) {
     assign(values);
     return *this;
   }
 
-  void swap(Elastic& other) noexcept {
+  void swap(ReusedMatrix& other) noexcept {
     const Index height = rows(), width = cols();
     std::swap(buffer_, other.buffer_);
     view(other.rows(), other.cols());

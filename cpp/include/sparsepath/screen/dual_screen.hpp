@@ -1,5 +1,5 @@
-// Follows the dual rho_j = gain_j u_j'w while w moves along straight lines w + dt r, and finds
-// exactly when the next column reaches |rho_j| = 1, without reading most of X.
+// Follows the dual rho_j = score_scale_j u_j'w while w moves along straight lines w + dt r, and
+// finds exactly when the next column reaches |rho_j| = 1, without reading most of X.
 //
 // A sweep at an anchor gives estimates of U'w0 and U'r0. Any later w is a w0 + b r0 + d, so
 //
@@ -29,7 +29,7 @@ class DualScreen {
         anchor_(problem.rows(), 2),
         end_(problem.rows()),
         swept_(MatrixXd::Zero(problem.cols(), 2)),
-        open_(problem.gains()),
+        open_(problem.score_scales()),
         unwatched_(open_) {}
 
   auto dual() const { return line_.col(0); }  // w
@@ -40,10 +40,10 @@ class DualScreen {
       Eigen::Matrix<double, 1, 1> product;
       problem_.correlate({column}, dual(), product);
       offset_columns_.push_back(column);
-      offsets_.push_back(product[0] - sign / problem_.gains()[column]);
+      offsets_.push_back(product[0] - sign / problem_.score_scales()[column]);
       return;
     }
-    open_[column] = problem_.gains()[column];
+    open_[column] = problem_.score_scales()[column];
     watched_.push_back(column);
   }
 
@@ -77,8 +77,9 @@ class DualScreen {
     }
     const double noise = tolerance::kSameKnot * (dual_norm() + elapsed_ * problem_.scale().norm);
     const auto arrives = [&](Index column, const auto& line) {
-      const double gain = problem_.gains()[column], dual = gain * (line[0] + time * line[1]);
-      const double tie = std::clamp(gain * noise, tolerance::kSameKnot, kWidestTie);
+      const double score_scale = problem_.score_scales()[column],
+                   dual = score_scale * (line[0] + time * line[1]);
+      const double tie = std::clamp(score_scale * noise, tolerance::kSameKnot, kWidestTie);
       if ((one_sided_ ? dual : std::abs(dual)) < 1 - tie) return false;
       arrive(column, dual > 0 ? 1.0 : -1.0);
       return true;
@@ -105,15 +106,17 @@ class DualScreen {
 
   // Some columns' u'w and u'r, known to within these radii.
   struct Lines {
-    const double *dual, *slope, *gain;
+    const double *dual, *slope, *score_scale;
     Index count;
     double dual_radius, slope_radius;
   };
 
   Lines lines_of(const Indices& columns, const ConstBlock& values, double radius) {
-    auto gains = gains_.vector(length(columns));
-    for (Index k = 0; k < gains.size(); ++k) gains[k] = problem_.gains()[columns[k]];
-    return {values.data(),        values.data() + values.outerStride(), gains.data(), gains.size(),
+    auto score_scales = score_scales_.vector(length(columns));
+    for (Index k = 0; k < score_scales.size(); ++k)
+      score_scales[k] = problem_.score_scales()[columns[k]];
+    return {values.data(),        values.data() + values.outerStride(),
+            score_scales.data(),  score_scales.size(),
             radius * dual_norm(), radius * line_.col(1).norm()};
   }
 
@@ -122,10 +125,10 @@ class DualScreen {
     const auto minus_time = [=, one_sided = one_sided_, floor = floor_](Index i, auto pack) {
       using V = decltype(pack);
       const V slope = simd::load<V>(lines.slope + i), dual = simd::load<V>(lines.dual + i);
-      const V gain = simd::load<V>(lines.gain + i);
+      const V score_scale = simd::load<V>(lines.score_scale + i);
       const V speed = scan::magnitude(slope, one_sided) - lines.slope_radius;
-      const V gap = 1 - gain * ((slope > 0 ? dual : -dual) - lines.dual_radius);
-      return speed > floor ? -gap / (gain * speed) : V{} - kInfinity;
+      const V gap = 1 - score_scale * ((slope > 0 ? dual : -dual) - lines.dual_radius);
+      return speed > floor ? -gap / (score_scale * speed) : V{} - kInfinity;
     };
     return std::max(0.0, -scan::largest(lines.count, -limit, minus_time));
   }
@@ -140,14 +143,15 @@ class DualScreen {
     const auto bound = [=, one_sided = one_sided_](Index i, auto pack) {
       using V = decltype(pack);
       const V value = a * simd::load<V>(lines.dual + i) + b * simd::load<V>(lines.slope + i);
-      return simd::load<V>(lines.gain + i) * (scan::magnitude(value, one_sided) + slack);
+      return simd::load<V>(lines.score_scale + i) * (scan::magnitude(value, one_sided) + slack);
     };
     scan::collect(lines.count, level, bound, found, most);
     return length(found) <= most;
   }
 
-  Lines swept(const VectorXd& gains) const {
-    return {swept_.data(), &swept_(0, 1), gains.data(), gains.size(), dual_radius_, slope_radius_};
+  Lines swept(const VectorXd& score_scales) const {
+    return {swept_.data(),       &swept_(0, 1), score_scales.data(),
+            score_scales.size(), dual_radius_,  slope_radius_};
   }
 
   // The unwatched columns that the anchor cannot clear up to `time`. False if there are too many.
@@ -245,13 +249,13 @@ class DualScreen {
   MatrixXd line_, anchor_;  // w and r: now, and at the anchor
   VectorXd end_;
   MatrixXd swept_, estimates_;
-  VectorXd open_, unwatched_;  // gains, with 0 for the columns that are not meant
+  VectorXd open_, unwatched_;  // score scales, with 0 for the columns that are not meant
   Eigen::RowVector2d anchor_squares_{0, 0};
   double overlap_ = 0, dual_radius_ = 0, slope_radius_ = 0, floor_ = 0, elapsed_ = 0;
   Index watching_cost_ = 0;
   Indices watched_, suspects_, contenders_, offset_columns_;
   std::vector<double> offsets_;
-  Scratch exact_, offset_exact_, gains_;
+  Scratch exact_, offset_exact_, score_scales_;
 };
 
 }  // namespace sparsepath

@@ -1,5 +1,5 @@
-// Whether max_j gain_j |u_j'r| has fallen to a threshold. One column above it proves that it has
-// not, so the last such witness is tried before any sweep.
+// Whether max_j score_scale_j |u_j'r| has fallen to a threshold. One column above it proves that it
+// has not, so the last such witness is tried before any sweep.
 #pragma once
 
 #include "sparsepath/linalg/scans.hpp"
@@ -29,7 +29,7 @@ class NoiseRule {
 
  private:
   double score(Index column, double correlation) const {
-    return problem_.gains()[column] *
+    return problem_.score_scales()[column] *
            scan::magnitude(scan::Single{correlation}, problem_.model().positive)[0];
   }
 

@@ -21,8 +21,8 @@ class Selector {
   Selector(Problem& problem, Sweeper& sweeper)
       : problem_(problem),
         sweeper_(sweeper),
-        grouping_(problem.model().groups, problem.original().parts(), problem.gains()),
-        factors_(grouping_.reach(problem.gains())) {}
+        grouping_(problem.model().groups, problem.original().parts(), problem.score_scales()),
+        factors_(grouping_.score_bounds(problem.score_scales())) {}
 
   const Grouping& grouping() const { return grouping_; }
   VectorXd& factors() { return factors_; }  // of each group's score; 0 if it may not be picked
@@ -65,7 +65,8 @@ class Selector {
   }
 
  private:
-  // For each group, the root mean square of its columns' correlations, weighted by their gains.
+  // For each group, the root mean square of its columns' correlations, weighted by their score
+  // scales.
   const double* magnitudes(const Indices* groups, const ConstBlock& rows, Scratch& space) const {
     if (grouping_.trivial() && rows.cols() == 1) return rows.data();
     auto out = space.vector(groups != nullptr ? length(*groups) : factors_.size());
@@ -79,7 +80,7 @@ class Selector {
       double squares = 0, total_weight = 0;
       for (Index member = 0; member < grouping_.size(group); ++member, ++row) {
         const Index column = grouping_.member(group, member);
-        const double weight = problem_.gains()[column] * problem_.gains()[column];
+        const double weight = problem_.score_scales()[column] * problem_.score_scales()[column];
         for (Index v = 0; v < rows.cols(); ++v) {
           squares +=
               weight * std::pow(std::max(rows(groups != nullptr ? row : column, v), lowest), 2);

@@ -1,9 +1,9 @@
 // Which columns a Bregman solver has to follow, with a proof that the rest stay idle.
 //
-// An idle column's dual is gain_j u_j'w. From an anchor (w0, r0), a time s later,
+// An idle column's dual is score_scale_j u_j'w. From an anchor (w0, r0), a time s later,
 // w = w0 + s r0 + e, where the drift |e| is at most the integral of |r - r0|. A sweep at the anchor
-// gives each unit's margin: how much drift it can take, for any s up to a horizon, and stay inside
-// its bound. The units with the least are watched, and the anchor holds until the horizon or until
+// gives each group's margin: how much drift it can take, for any s up to a horizon, and stay inside
+// its bound. The groups with the least are watched, and the anchor holds until the horizon or until
 // the drift reaches the least margin of the others.
 #pragma once
 
@@ -18,20 +18,20 @@ class WatchList {
   WatchList(Problem& problem, Sweeper& sweeper)
       : problem_(problem),
         sweeper_(sweeper),
-        grouping_(problem.model().groups, problem.original().parts(), problem.gains()),
-        reach_(grouping_.reach(problem.gains())),
+        grouping_(problem.model().groups, problem.original().parts(), problem.score_scales()),
+        score_bounds_(grouping_.score_bounds(problem.score_scales())),
         swept_(problem.cols(), 2 * problem.outputs()),
-        margins_(grouping_.units()),
-        status_(grouping_.units(), kIdle),
-        budget_(Plan(problem.design(), problem.runtime()).watch_budget(grouping_.units())) {}
+        margins_(grouping_.groups()),
+        status_(grouping_.groups(), kIdle),
+        budget_(Plan(problem.design(), problem.runtime()).watch_budget(grouping_.groups())) {}
 
   const Grouping& grouping() const { return grouping_; }
-  const Indices& units() const { return units_; }
-  // A unit that has been active is watched for good.
-  void keep(Index unit) { status_[unit] = kKept; }
+  const Indices& groups() const { return groups_; }
+  // A group that has been active is watched for good.
+  void keep(Index group) { status_[group] = kKept; }
 
   // From the next anchor on.
-  void watch_all() { budget_ = grouping_.units(); }
+  void watch_all() { budget_ = grouping_.groups(); }
 
   // How much longer the anchor holds, if the drift grows at this rate.
   double time_left(double drift_rate) const {
@@ -44,13 +44,14 @@ class WatchList {
     drift_ += time * drift_rate;
   }
 
-  // Anchors at line = [w r], good for at least `shortest` without drift. The units that stay keep
+  // Anchors at line = [w r], good for at least `shortest` without drift. The groups that stay keep
   // their order, and newcomers follow them; `stayed` gets the former's old positions.
   void anchor(const MatrixXd& line, double shortest, Indices& stayed) {
     const Index m = problem_.outputs();
-    if (grouping_.units() <= 2 * budget_) {
+    if (grouping_.groups() <= 2 * budget_) {
       horizon_ = margin_ = kInfinity;
-      margins_ = (reach_.array() > 0).select(VectorXd::Zero(reach_.size()), kInfinity);
+      margins_ =
+          (score_bounds_.array() > 0).select(VectorXd::Zero(score_bounds_.size()), kInfinity);
       return choose(0, stayed);
     }
     problem_.runtime().work.routes.add(Route::kScreening);
@@ -73,7 +74,7 @@ class WatchList {
   enum Status : std::uint8_t { kIdle, kWatched, kKept };
   static constexpr double kLeastMargin = 1e-3;
 
-  // Fills in the margins, and returns the one that about `budget_` units fall short of.
+  // Fills in the margins, and returns the one that about `budget_` groups fall short of.
   double measure(double horizon) {
     const Index m = problem_.outputs();
     const double flip = problem_.model().positive ? 1 : -1;
@@ -84,22 +85,23 @@ class WatchList {
         const auto end = start + horizon * swept_.col(m + v).array();
         margins_ = margins_.array().max(start.max(flip * start)).max(end.max(flip * end));
       }
-      margins_ = reach_.cwiseInverse() - margins_;
+      margins_ = score_bounds_.cwiseInverse() - margins_;
     }
-    for (Index unit = 0; !grouping_.trivial() && unit < grouping_.units(); ++unit) {
+    for (Index group = 0; !grouping_.trivial() && group < grouping_.groups(); ++group) {
       double start = 0, end = 0;
-      for (Index k = 0; k < grouping_.size(unit); ++k) {
-        const Index j = grouping_.member(unit, k);
+      for (Index k = 0; k < grouping_.size(group); ++k) {
+        const Index j = grouping_.member(group, k);
         for (Index v = 0; v < m; ++v) {
-          start += std::pow(problem_.gains()[j] * swept_(j, v), 2);
-          end += std::pow(problem_.gains()[j] * (swept_(j, v) + horizon * swept_(j, m + v)), 2);
+          start += std::pow(problem_.score_scales()[j] * swept_(j, v), 2);
+          end +=
+              std::pow(problem_.score_scales()[j] * (swept_(j, v) + horizon * swept_(j, m + v)), 2);
         }
       }
-      margins_[unit] = (1 - std::sqrt(std::max(start, end))) / reach_[unit];
+      margins_[group] = (1 - std::sqrt(std::max(start, end))) / score_bounds_[group];
     }
     margins_.array() -= dual_radius_ + horizon * slope_radius_;
-    for (const Index unit : units_) {
-      if (status_[unit] == kKept) margins_[unit] = kInfinity;
+    for (const Index group : groups_) {
+      if (status_[group] == kKept) margins_[group] = kInfinity;
     }
     const auto shortfall = [&](Index i, auto pack) {
       return -simd::load<decltype(pack)>(&margins_[i]);
@@ -110,33 +112,34 @@ class WatchList {
   void choose(double margin, Indices& stayed) {
     stayed.clear();
     Index count = 0;
-    for (Index position = 0; position < length(units_); ++position) {
-      const Index unit = units_[position];
+    for (Index position = 0; position < length(groups_); ++position) {
+      const Index group = groups_[position];
       // A little reluctance to let go saves fetching the same column again and again.
-      if (status_[unit] == kKept || margins_[unit] <= 1.25 * margin) {
+      if (status_[group] == kKept || margins_[group] <= 1.25 * margin) {
         stayed.push_back(position);
-        units_[count++] = unit;
+        groups_[count++] = group;
       } else {
-        status_[unit] = kIdle;
+        status_[group] = kIdle;
       }
     }
-    units_.resize(count);
-    for (Index unit = 0; unit < grouping_.units(); ++unit) {
-      if (status_[unit] != kIdle || margins_[unit] > margin || reach_[unit] == 0) continue;
-      status_[unit] = kWatched;
-      units_.push_back(unit);
+    groups_.resize(count);
+    for (Index group = 0; group < grouping_.groups(); ++group) {
+      if (status_[group] != kIdle || margins_[group] > margin || score_bounds_[group] == 0)
+        continue;
+      status_[group] = kWatched;
+      groups_.push_back(group);
     }
   }
 
   Problem& problem_;
   Sweeper& sweeper_;
   Grouping grouping_;
-  VectorXd reach_;
+  VectorXd score_bounds_;
   MatrixXd swept_;
   VectorXd margins_;
   std::vector<Status> status_;
   Index budget_;
-  Indices units_;
+  Indices groups_;
   double horizon_ = 0, margin_ = 0, elapsed_ = 0, drift_ = 0, dual_radius_ = 0, slope_radius_ = 0;
   Scratch sample_;
 };

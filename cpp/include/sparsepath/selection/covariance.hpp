@@ -55,7 +55,7 @@ SPARSEPATH_DEFINITION Covariance covariance(const Design& design, const ConstBlo
   const auto fill = [&](auto& fit) {
     for (const Index column : columns) {
       require(0 <= column && column < design.cols(), "a support must name columns");
-      if (problem.gains()[column] > 0) fit.append(column);
+      if (problem.score_scales()[column] > 0) fit.append(column);
     }
     return fit.columns();
   };

@@ -1,11 +1,11 @@
-// Backward elimination: remove the unit that is least missed for what it costs, and repeat.
+// Backward elimination: remove the group that is least missed for what it costs, and repeat.
 #pragma once
 
 #include "sparsepath/selection/subset_fits.hpp"
 
 namespace sparsepath::detail {
 
-// A model from which units are removed. Each removal is priced by a refit.
+// A model from which groups are removed. Each removal is priced by a refit.
 class RefittedRemovals {
  public:
   static constexpr bool kCheap = false;
@@ -14,8 +14,8 @@ class RefittedRemovals {
       : fits_(fits), model_(fits.summary(start)) {}
 
   const Subset& model() const { return model_; }
-  Subset without(Index unit) { return fits_.summary(fits_.without(model_.columns, unit)); }
-  void remove(Index unit) { model_ = without(unit); }
+  Subset without(Index group) { return fits_.summary(fits_.without(model_.columns, group)); }
+  void remove(Index group) { model_ = without(group); }
 
  private:
   SubsetFits& fits_;
@@ -31,7 +31,7 @@ class FactoredRemovals {
   static constexpr bool kCheap = true;
 
   FactoredRemovals(Problem& problem, SubsetFits& fits, const Indices& start)
-      : fits_(fits), unit_(problem.scale().unit), floor_(fits.floor()) {
+      : fits_(fits), group_(problem.scale().unit), floor_(fits.floor()) {
     Refit& refit = fits.fit(start);
     LeastSquares& fit = *refit.plain();
     fit.polish();
@@ -43,26 +43,26 @@ class FactoredRemovals {
     duals_.row(size) = fit.coefs().col(0);
     for (Index position = 0; position < size; ++position) {
       const Index column = fit.columns()[position] / problem.original().parts();
-      positions_[fits.unit_of(column)].push_back(position);
+      positions_[fits.group_of(column)].push_back(position);
     }
   }
 
   const Subset& model() const { return model_; }
-  Subset without(Index unit) {
-    own_ = duals_(Eigen::seqN(0, duals_.rows()), positions_[unit]);
+  Subset without(Index group) {
+    own_ = duals_(Eigen::seqN(0, duals_.rows()), positions_[group]);
     double lost = 0;
     for (Index k = 0; k < own_.cols(); ++k) {
       lost += std::pow(own_(own_.rows() - 1, k), 2) / direction(own_.col(k)).squaredNorm();
       for (Index later = k + 1; later < own_.cols(); ++later) project(own_.col(later), own_.col(k));
     }
     norm_without_ = std::sqrt(norm_ * norm_ + lost);
-    return {fits_.without(model_.columns, unit), model_.choices - 1,
-            std::max(norm_without_, floor_) * unit_};
+    return {fits_.without(model_.columns, group), model_.choices - 1,
+            std::max(norm_without_, floor_) * group_};
   }
-  void remove(Index unit) {
-    model_ = without(unit);
+  void remove(Index group) {
+    model_ = without(group);
     norm_ = norm_without_;
-    positions_.erase(unit);
+    positions_.erase(group);
     for (const auto& [other, positions] : positions_) {
       for (const Index position : positions) {
         for (Index k = 0; k < own_.cols(); ++k) project(duals_.col(position), own_.col(k));
@@ -77,11 +77,11 @@ class FactoredRemovals {
   }
 
   SubsetFits& fits_;
-  double unit_, floor_, norm_ = 0, norm_without_ = 0;
+  double group_, floor_, norm_ = 0, norm_without_ = 0;
   Subset model_;
   MatrixXd duals_;                      // d_j above b_j, for each position in the factor
-  MatrixXd own_;                        // the last priced unit's, made orthogonal
-  std::map<Index, Indices> positions_;  // of each unit that is left
+  MatrixXd own_;                        // the last priced group's, made orthogonal
+  std::map<Index, Indices> positions_;  // of each group that is left
 };
 
 class Elimination {
@@ -113,35 +113,35 @@ class Elimination {
   };
 
   // One run towards the empty model. Where a cost takes a refit, only the lowest is brought up to
-  // date, until it stays the lowest: a few refits for each removal, instead of one for each unit.
+  // date, until it stays the lowest: a few refits for each removal, instead of one for each group.
   template <class Removals>
   void descend(Removals removals) {
     const Subset& model = removals.model();
-    std::vector<Unit> units;
-    for (const Index label : fits_.units_of(model.columns)) units.push_back({label});
-    const auto renew = [&](Unit& unit) {
-      unit = {unit.label, cost(model, removals.without(unit.label)), true};
+    std::vector<Unit> groups;
+    for (const Index label : fits_.groups_of(model.columns)) groups.push_back({label});
+    const auto renew = [&](Unit& group) {
+      group = {group.label, cost(model, removals.without(group.label)), true};
     };
     const auto cheapest = [&] {  // the last of a tie, so that the lowest column stays
-      return std::min_element(units.rbegin(), units.rend(),
+      return std::min_element(groups.rbegin(), groups.rend(),
                               [](const Unit& a, const Unit& b) { return a.cost < b.cost; });
     };
-    while (consider(model) && !units.empty()) {
+    while (consider(model) && !groups.empty()) {
       problem_.runtime().poll();
-      if (Removals::kCheap) std::for_each(units.begin(), units.end(), renew);
+      if (Removals::kCheap) std::for_each(groups.begin(), groups.end(), renew);
       while (!cheapest()->fresh) renew(*cheapest());
       removals.remove(cheapest()->label);
       // Under `positive` other columns may have gone with it.
-      const Indices left = fits_.units_of(model.columns);
-      const auto gone = [&](const Unit& unit) {
-        return !std::binary_search(left.begin(), left.end(), unit.label);
+      const Indices left = fits_.groups_of(model.columns);
+      const auto gone = [&](const Unit& group) {
+        return !std::binary_search(left.begin(), left.end(), group.label);
       };
-      units.erase(std::remove_if(units.begin(), units.end(), gone), units.end());
-      for (Unit& unit : units) unit.fresh = false;
+      groups.erase(std::remove_if(groups.begin(), groups.end(), gone), groups.end());
+      for (Unit& group : groups) group.fresh = false;
     }
   }
 
-  // The misfit that a removal adds, for each unit of price that it saves. Below 1 it pays.
+  // The misfit that a removal adds, for each group of price that it saves. Below 1 it pays.
   double cost(const Subset& model, const Subset& smaller) const {
     const double saved = scorer_.price(model) - scorer_.price(smaller);
     const double added =

@@ -17,18 +17,18 @@ class SubsetFits {
   }
 
   // The group of a column, or the column itself.
-  Index unit_of(Index column) const {
+  Index group_of(Index column) const {
     return problem_.model().groups.empty() ? column : problem_.model().groups.at(column);
   }
   // Ascending, and each once.
-  Indices units_of(Indices columns) const {
-    for (Index& column : columns) column = unit_of(column);
+  Indices groups_of(Indices columns) const {
+    for (Index& column : columns) column = group_of(column);
     std::sort(columns.begin(), columns.end());
     columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
     return columns;
   }
-  Indices without(Indices columns, Index unit) const {
-    const auto belongs = [&](Index column) { return unit_of(column) == unit; };
+  Indices without(Indices columns, Index group) const {
+    const auto belongs = [&](Index column) { return group_of(column) == group; };
     columns.erase(std::remove_if(columns.begin(), columns.end(), belongs), columns.end());
     return columns;
   }
@@ -60,12 +60,12 @@ class SubsetFits {
     if (fit.plain() == nullptr) fit.write(point_);
     Subset subset;
     for (const Index column : fit.plain() != nullptr ? fit.plain()->columns() : point_.support) {
-      if (problem_.gains()[column] > 0 && column % parts_ == 0) {
+      if (problem_.score_scales()[column] > 0 && column % parts_ == 0) {
         subset.columns.push_back(column / parts_);
       }
     }
     std::sort(subset.columns.begin(), subset.columns.end());
-    subset.choices = length(units_of(subset.columns));
+    subset.choices = length(groups_of(subset.columns));
     // Residuals that are only rounding must not rank the models.
     const Refit::Status status = fit.status();
     subset.residual_norm = std::max(status.residual_norm, floor()) * problem_.scale().unit;
@@ -82,7 +82,7 @@ class SubsetFits {
     Indices expanded;
     for (const Index column : columns) {
       require(0 <= column && column < problem_.cols() / parts_, "a support must name columns");
-      for (Index part = 0; part < parts_ && problem_.gains()[column * parts_] > 0; ++part) {
+      for (Index part = 0; part < parts_ && problem_.score_scales()[column * parts_] > 0; ++part) {
         expanded.push_back(column * parts_ + part);
       }
     }

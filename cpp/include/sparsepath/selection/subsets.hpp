@@ -36,7 +36,7 @@ SPARSEPATH_DEFINITION std::vector<Subset> refit_each(const Design& design, const
     runtime.poll();
     std::sort(support.begin(), support.end());
     // No misfit is below that of a perfect fit, so a large enough price cannot win.
-    Subset& subset = subsets.emplace_back(Subset{support, length(fits.units_of(support)), 0});
+    Subset& subset = subsets.emplace_back(Subset{support, length(fits.groups_of(support)), 0});
     if (scorer.score(subset) < best) {
       subset = fits.summary(support);
       best = std::min(best, scorer.score(subset));

@@ -59,7 +59,7 @@ class BoundaryFit {
     sweeper_.sweep_exactly(fit().residual(), correlations);
     if (!problem_.model().positive) correlations = correlations.cwiseAbs();
     for (Index j = 0; j < correlations.size(); ++j) {
-      if (problem_.gains()[j] == 0 || correlations[j] <= fit().floor()) continue;
+      if (problem_.score_scales()[j] == 0 || correlations[j] <= fit().floor()) continue;
       problem_.runtime().poll();
       if (fit().helps(j)) return true;
     }

@@ -212,7 +212,8 @@ class Iteration {
     if (!state_.stalled(step())) return false;
     if (!leaps()) return run_.dynamics().unshrunk_gradient() <= state_.resolution(step());
     const double terms = run_.problem().scale().norm + run_.dynamics().coef_norm();
-    return state_.settled([&](Index row) { return 2 * kEpsilon * terms * state_.gains(row); });
+    return state_.settled(
+        [&](Index row) { return 2 * kEpsilon * terms * state_.score_scales(row); });
   }
 
   BregmanRun& run_;

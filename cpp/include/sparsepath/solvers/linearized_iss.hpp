@@ -49,7 +49,7 @@ class Flow {
   bool follow_piece(double valid) {
     const double start = time_, distance = run_.dynamics().distance_from_anchor();
     const bool checks_residual = ends_.rule().residual >= 0 || ends_.rule().has_noise_rule();
-    const double speed = run_.dynamics().residual_norm(0);  // bounds g, for a gain of 1
+    const double speed = run_.dynamics().residual_norm(0);  // bounds g, for a score scale of 1
     const double length = std::min(valid, next_look_ - start);
     double u = 0;
     for (bool anchored = true, at_mark = false, at_end = false;;) {

@@ -22,7 +22,7 @@ inline void pursue_by_ols(Problem& problem, Sweeper& sweeper, Pursuit& pursuit) 
   while (!pursuit.finished()) {
     const auto correlations = scores.sweep(selector.factors());
     const auto open = (selector.factors().array() > 0).cast<double>();
-    const auto pulls = open * problem.gains().array() * correlations.array().abs();
+    const auto pulls = open * problem.score_scales().array() * correlations.array().abs();
     if (pursuit.limits().has_noise_rule() && pulls.maxCoeff() <= pursuit.limits().correlation)
       return pursuit.finish(StopReason::kNoiseStd);
     pursuit.step(selector.all_groups(correlations, scores.radius()), -1,

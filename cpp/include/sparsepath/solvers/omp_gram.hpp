@@ -10,18 +10,20 @@ namespace sparsepath {
 
 namespace detail {
 
-// G scaled to a unit diagonal, and the gains that go with that.
+// G scaled to a unit diagonal, and the score scales that go with that.
 struct GramScaling {
-  explicit GramScaling(const GramData& data) : inverse_norms(data.features), gains(data.features) {
-    for (Index j = 0; j < data.features; ++j) data.gram(j, j, gains.segment(j, 1));
-    if (!gains.allFinite()) throw NonFiniteInput("G");
-    require(gains.minCoeff() >= 0, "G is not a Gram matrix: its diagonal has a negative entry");
-    gains = gains.cwiseSqrt();
-    inverse_norms = (gains.array() > 0).select(gains.cwiseInverse(), 0);
-    if (gains.maxCoeff() > 0) gains /= gains.maxCoeff();
-    if (data.normalize) gains = (gains.array() > 0).cast<double>();
+  explicit GramScaling(const GramData& data)
+      : inverse_norms(data.features), score_scales(data.features) {
+    for (Index j = 0; j < data.features; ++j) data.gram(j, j, score_scales.segment(j, 1));
+    if (!score_scales.allFinite()) throw NonFiniteInput("G");
+    require(score_scales.minCoeff() >= 0,
+            "G is not a Gram matrix: its diagonal has a negative entry");
+    score_scales = score_scales.cwiseSqrt();
+    inverse_norms = (score_scales.array() > 0).select(score_scales.cwiseInverse(), 0);
+    if (score_scales.maxCoeff() > 0) score_scales /= score_scales.maxCoeff();
+    if (data.normalize) score_scales = (score_scales.array() > 0).cast<double>();
   }
-  VectorXd inverse_norms, gains;
+  VectorXd inverse_norms, score_scales;
 };
 
 // Reads each signal and the Gram columns that it needs, in standard form. One serves one thread.
@@ -33,7 +35,7 @@ class GramReader {
         padded_(MatrixXd::Zero(round_up(data.features, kGramStrip<double>), 2)),
         terms_(data.features, model, rule),
         pursuit_(data.features, model, rule) {
-    terms_.set(scaling.gains);
+    terms_.set(scaling.score_scales);
   }
 
   const Fit& code(Index signal, const Limits& limits, Runtime& runtime) {

@@ -54,13 +54,14 @@ class Dynamics {
 
  protected:
   // The coefficients of U for these rows of x or of its integral; chosen_ gets their columns.
-  Eigen::Map<MatrixXd> unit_coefs(const Indices& rows, const Elastic& values, double factor = 1) {
+  Eigen::Map<MatrixXd> unit_coefs(const Indices& rows, const ReusedMatrix& values,
+                                  double factor = 1) {
     chosen_.resize(rows.size());
     auto coefs = coefs_.matrix(length(rows), values.cols());
     for (Index k = 0; k < coefs.rows(); ++k) chosen_[k] = state_.columns[rows[k]];
     for (Index v = 0; v < coefs.cols(); ++v) {
       for (Index k = 0; k < coefs.rows(); ++k)
-        coefs(k, v) = factor * state_.gains(rows[k]) * values(rows[k], v);
+        coefs(k, v) = factor * state_.score_scales(rows[k]) * values(rows[k], v);
     }
     return coefs;
   }

@@ -37,7 +37,7 @@ class BregmanEnds {
     if (const auto end = at_rest(time, resolution)) return end;
     const double error = kEpsilon * (problem_.scale().norm + run_.dynamics().coef_norm());
     for (Index row = 0; problem_.squared() && row < state_.rows(); ++row) {
-      const double blur = error * state_.gains(row);
+      const double blur = error * state_.score_scales(row);
       const bool held_back = gradient_of(row) < -blur;
       if (state_.x(row, 0) == 0 && !held_back && time * blur > state_.bounds(row) / 16)
         return StopReason::kPrecision;
@@ -64,7 +64,8 @@ class BregmanEnds {
     if (run_.dynamics().falls_for_ever()) {
       return rule_.residual > 0 ? std::nullopt : std::optional(StopReason::kSeparable);
     }
-    const Index allowed = (problem_.gains().array() > 0).count() + length(problem_.included());
+    const Index allowed =
+        (problem_.score_scales().array() > 0).count() + length(problem_.included());
     if (rule_.nonzeros <= allowed / problem_.original().parts() || residual_is_reachable())
       return std::nullopt;
     return StopReason::kUnreachable;
@@ -81,7 +82,7 @@ class BregmanEnds {
 
     const double norm = dynamics.residual_norm(0);
     const double zero = 2 * rounding + problem_.original().matrix().traits().epsilon * norm;
-    const auto level = [&](Index row) { return state_.gains(row) * zero + resolution; };
+    const auto level = [&](Index row) { return state_.score_scales(row) * zero + resolution; };
     if (dynamics.unshrunk_gradient() > zero + resolution || !state_.settled(level))
       return std::nullopt;
     if (has_vanished(zero + resolution)) return rule_.natural_end(true);
@@ -90,7 +91,8 @@ class BregmanEnds {
     }
     VectorXd unwatched = correlations(run_.residual(time));
     unwatched(state_.columns).setZero();
-    if ((problem_.original().gains().array() * (unwatched.array() - zero) > resolution).any())
+    if ((problem_.original().score_scales().array() * (unwatched.array() - zero) > resolution)
+            .any())
       return std::nullopt;
     return natural_end(zero + resolution);
   }
@@ -123,7 +125,7 @@ class BregmanEnds {
     MatrixXd values(problem_.cols(), problem_.outputs());
     run_.sweeper().sweep_exactly(residual, values);
     if (state_.positive) values = values.cwiseMax(0);
-    return (problem_.gains().array() > 0).select(values.cwiseAbs().rowwise().maxCoeff(), 0);
+    return (problem_.score_scales().array() > 0).select(values.cwiseAbs().rowwise().maxCoeff(), 0);
   }
 
   // A residual that only the data's rounding could explain is no exact fit while the active columns
@@ -135,7 +137,7 @@ class BregmanEnds {
     const double norm = run_.dynamics().residual_norm(noise);
     if (norm <= arithmetic || norm > noise) return norm <= arithmetic;
     const double slight = norm / std::sqrt(problem_.rows()) / 10;
-    if (!state_.settled([&](Index row) { return state_.gains(row) * slight; })) return false;
+    if (!state_.settled([&](Index row) { return state_.score_scales(row) * slight; })) return false;
     const ConstBlock residual = run_.residual(time);
     Index best = 0;
     const double explained = correlations(residual).maxCoeff(&best);

@@ -107,7 +107,7 @@ class FlowPiece {
         limit(row, origin_.sign(row) * value, -origin_.sign(row) * slope, curvature, active_noise);
       } else {
         const double bound = origin_.bounds(row);
-        const double noise = tolerance::kSameKnot * (bound + travel * origin_.gains(row));
+        const double noise = tolerance::kSameKnot * (bound + travel * origin_.score_scales(row));
         limit(row, bound - value, slope, curvature, noise);
         if (!origin_.positive) limit(row, bound + value, -slope, curvature, noise);
       }

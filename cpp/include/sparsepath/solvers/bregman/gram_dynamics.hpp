@@ -32,7 +32,7 @@ class GramDynamics final : public Dynamics {
     chosen_.assign(state_.columns.begin() + kept, state_.columns.end());
     problem_.correlate(chosen_, problem_.y(),
                        Eigen::Map<VectorXd>(targets_.data() + kept, rows - kept));
-    for (Index row = kept; row < rows; ++row) targets_[row] *= state_.gains(row);
+    for (Index row = kept; row < rows; ++row) targets_[row] *= state_.score_scales(row);
     if (rows > kept) fill_gram(kept, 0);
     renew(0, true);
     anchor_x_ = state_.x;
@@ -142,8 +142,8 @@ class GramDynamics final : public Dynamics {
 
   void complete_replay(BregmanReplay& replay) {
     const Design& design = problem_.original();
-    const VectorXd gains = state_.gains.col(0)(slot_rows_);
-    replay.coefficient_units = gains;
+    const VectorXd score_scales = state_.score_scales.col(0)(slot_rows_);
+    replay.coefficient_units = score_scales;
     replay.bounds = state_.bounds.col(0)(slot_rows_);
     for (const Index row : slot_rows_) {
       replay.coefficient_units[slots_[row]] *= problem_.coefficient_unit(state_.columns[row]);
@@ -158,7 +158,7 @@ class GramDynamics final : public Dynamics {
     intercept = -replay.coefficient_units.cwiseProduct(design.moments().mean(replay.columns));
     if (included > 0) {
       replay.side_effects.topRows(included) =
-          problem_.effect_on_included(replay.columns) * gains.asDiagonal();
+          problem_.effect_on_included(replay.columns) * score_scales.asDiagonal();
     }
     for (Index k = 0; k < included; ++k) {
       replay.side_effects.row(k) *= problem_.coefficient_unit(replay.included[k]);
@@ -190,18 +190,18 @@ class GramDynamics final : public Dynamics {
       for (Index k = 0; k < vectors.cols(); ++k) {
         const Index row = slot_rows_[slot + k];
         problem_.read(state_.columns[row], vectors.col(k));
-        vectors.col(k) *= state_.gains(row);
+        vectors.col(k) *= state_.score_scales(row);
       }
       auto block = gram_.block(first_row, slot, length(chosen_), vectors.cols());
       problem_.correlate(chosen_, vectors, block);
-      block.array().colwise() *= state_.gains.col(0).tail(block.rows()).array();
+      block.array().colwise() *= state_.score_scales.col(0).tail(block.rows()).array();
     }
   }
 
   MatrixXd gram_;                // watched rows by slots
   std::vector<double> targets_;  // c
   Indices slots_, slot_rows_;
-  Elastic anchor_x_, anchor_g_;
+  ReusedMatrix anchor_x_, anchor_g_;
   std::vector<const double*> lines_;
   Scratch weights_, vectors_;
 };

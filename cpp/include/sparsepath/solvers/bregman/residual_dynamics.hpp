@@ -38,15 +38,15 @@ class ResidualDynamics final : public Dynamics {
   }
   double distance_from_anchor() override { return 0; }  // every column is watched
   double residual_norm(double /*of_interest*/) override { return residual_.norm(); }
-  double coef_norm() const override { return state_.gains.cwiseProduct(state_.x).norm(); }
+  double coef_norm() const override { return state_.score_scales.cwiseProduct(state_.x).norm(); }
 
   void apply_hessian(const ConstBlock& in, Block out) override {
     auto coefs = unit_coefs(state_.active, state_.x);
-    const auto gains = state_.gains.col(0)(state_.active);
-    coefs = gains.cwiseProduct(in);
+    const auto score_scales = state_.score_scales.col(0)(state_.active);
+    coefs = score_scales.cwiseProduct(in);
     problem_.combine(chosen_, coefs, previous_);
     problem_.correlate(chosen_, previous_, out);
-    out.array() *= gains.array();
+    out.array() *= score_scales.array();
   }
 
   void write(Point& point, std::optional<double> mean_over) override {
@@ -63,7 +63,7 @@ class ResidualDynamics final : public Dynamics {
   }
   void correlate(const MatrixXd& vector, Block out) {
     problem_.correlate(state_.columns, vector, out);
-    out.array() *= state_.gains.array();
+    out.array() *= state_.score_scales.array();
   }
 
   MatrixXd residual_, previous_;

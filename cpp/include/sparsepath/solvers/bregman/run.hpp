@@ -59,24 +59,24 @@ class BregmanRun {
   // Chooses the watched columns anew, good for at least `shortest`.
   void anchor(double time, double shortest) {
     dynamics_->duals(time, duals_);
-    watch_.anchor(duals_, shortest, stayed_units_);
+    watch_.anchor(duals_, shortest, stayed_groups_);
     list_rows();
     state_.keep_rows(stayed_);
-    state_.gains = state_.bounds = VectorXd::Ones(state_.rows());
+    state_.score_scales = state_.bounds = VectorXd::Ones(state_.rows());
     for (Index row = 0; row < state_.rows(); ++row) {
-      state_.gains(row) = problem_.original().gains()[state_.columns[row]];
+      state_.score_scales(row) = problem_.original().score_scales()[state_.columns[row]];
       state_.bounds(row) = problem_.penalty_factor(state_.columns[row]);
     }
     newcomers_.assign(state_.columns.begin() + length(stayed_), state_.columns.end());
     auto z = state_.z.bottomRows(length(newcomers_));
     if (time > 0) problem_.correlate(newcomers_, duals_.leftCols(problem_.outputs()), z);
-    z.array().colwise() *= state_.gains.col(0).tail(z.rows()).array();
+    z.array().colwise() *= state_.score_scales.col(0).tail(z.rows()).array();
     dynamics_->rewatch(stayed_);
   }
 
   // A row that has been active is watched for good.
   void keep_active() {
-    for (const Index row : state_.active) watch_.keep(row_units_[row]);
+    for (const Index row : state_.active) watch_.keep(row_groups_[row]);
   }
 
   // Records the state at the caller's time, and returns the number of its non-zero columns.
@@ -136,17 +136,17 @@ class BregmanRun {
     const Grouping& grouping = watch_.grouping();
     Indices& starts = state_.block_starts;
     stayed_.clear();
-    for (const Index position : stayed_units_) {
+    for (const Index position : stayed_groups_) {
       const Index first = grouping.trivial() ? position : starts[position];
       const Index end = grouping.trivial() ? first + 1 : starts[position + 1];
       for (Index row = first; row < end; ++row) stayed_.push_back(row);
     }
     state_.columns.clear();
-    row_units_.clear();
+    row_groups_.clear();
     starts.assign(grouping.trivial() ? 0 : 1, 0);
-    for (const Index unit : watch_.units()) {
+    for (const Index unit : watch_.groups()) {
       grouping.append_members(unit, state_.columns);
-      row_units_.resize(state_.columns.size(), unit);
+      row_groups_.resize(state_.columns.size(), unit);
       if (!grouping.trivial()) starts.push_back(length(state_.columns));
     }
   }
@@ -159,7 +159,7 @@ class BregmanRun {
   BregmanState state_;
   std::unique_ptr<Dynamics> dynamics_;
   BregmanStart start_;
-  Indices row_units_, stayed_units_, stayed_, newcomers_, live_;
+  Indices row_groups_, stayed_groups_, stayed_, newcomers_, live_;
   bool matrix_free_ = false;
   Point point_;
   BregmanPath result_;

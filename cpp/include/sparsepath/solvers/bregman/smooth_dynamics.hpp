@@ -16,11 +16,12 @@ class SmoothDynamics final : public Dynamics {
         free_(start_.coefs()),
         free_integral_(MatrixXd::Zero(free_.rows(), free_.cols())),
         free_gradient_(free_integral_),
-        free_gains_(VectorXd::Ones(free_.rows())),
+        free_score_scales_(VectorXd::Ones(free_.rows())),
         predictors_(problem.rows(), problem.outputs()),
         residual_integral_(MatrixXd::Zero(problem.rows(), problem.outputs())),
         lowest_deviance_(start_.deviance()) {
-    free_gains_.tail(length(start_.columns())) = problem.original().gains()(start_.columns());
+    free_score_scales_.tail(length(start_.columns())) =
+        problem.original().score_scales()(start_.columns());
     evaluate();
   }
 
@@ -31,7 +32,8 @@ class SmoothDynamics final : public Dynamics {
 
   void renew(double step, bool /*support_changed*/) override {
     integrate(step);
-    free_change_ = step * state_.kappa * free_gains_.cwiseAbs2().asDiagonal() * free_gradient_;
+    free_change_ =
+        step * state_.kappa * free_score_scales_.cwiseAbs2().asDiagonal() * free_gradient_;
     free_ += free_change_;
     evaluate();
     correlate();
@@ -71,11 +73,11 @@ class SmoothDynamics final : public Dynamics {
   double distance_from_anchor() override { return (loss_->residual() - anchor_residual_).norm(); }
   double residual_norm(double /*of_interest*/) override { return std::sqrt(loss_->deviance()); }
   double unshrunk_gradient() const override {
-    return (free_gains_.asDiagonal() * free_gradient_).lpNorm<Eigen::Infinity>();
+    return (free_score_scales_.asDiagonal() * free_gradient_).lpNorm<Eigen::Infinity>();
   }
   double coef_norm() const override {
     return problem_.response().stiffness *
-           std::hypot((state_.gains.col(0).asDiagonal() * state_.x).norm(), free_.norm());
+           std::hypot((state_.score_scales.col(0).asDiagonal() * state_.x).norm(), free_.norm());
   }
   // Where no iterate can show it, Newton's steps on the active columns do.
   bool falls_for_ever() const override {
@@ -91,10 +93,10 @@ class SmoothDynamics final : public Dynamics {
   void apply_hessian(const ConstBlock& in, Block out) override {
     const Index active = length(state_.active), m = in.cols();
     unit_coefs(state_.active, state_.x);  // for chosen_
-    auto gains = gains_.vector(in.rows());
-    for (Index k = 0; k < active; ++k) gains[k] = state_.gains(state_.active[k]);
-    gains.tail(free_.rows()) = free_gains_;
-    out = gains.asDiagonal() * in;
+    auto score_scales = score_scales_.vector(in.rows());
+    for (Index k = 0; k < active; ++k) score_scales[k] = state_.score_scales(state_.active[k]);
+    score_scales.tail(free_.rows()) = free_score_scales_;
+    out = score_scales.asDiagonal() * in;
     predict(out.topRows(active), out.bottomRows(free_.rows()));
     auto curved = all_.matrix(problem_.rows(), m + 1);
     curved.setZero();
@@ -106,7 +108,7 @@ class SmoothDynamics final : public Dynamics {
     }
     problem_.correlate(chosen_, curved.leftCols(m), out.topRows(active));
     correlate_free(curved.leftCols(m), out.bottomRows(free_.rows()));
-    out.array().colwise() *= gains.array();
+    out.array().colwise() *= score_scales.array();
   }
 
   void write(Point& point, std::optional<double> mean_over) override {
@@ -144,17 +146,17 @@ class SmoothDynamics final : public Dynamics {
 
   void correlate() {
     problem_.correlate(state_.columns, loss_->residual(), state_.g);
-    state_.g.array().colwise() *= state_.gains.col(0).array();
+    state_.g.array().colwise() *= state_.score_scales.col(0).array();
   }
 
   NewtonFit start_;  // its matrix holds the columns that are never shrunk
   std::unique_ptr<SmoothLoss> loss_;
   MatrixXd free_, free_integral_, free_gradient_, free_change_;  // of those columns' coefficients
-  VectorXd free_gains_;
+  VectorXd free_score_scales_;
   MatrixXd predictors_, residual_integral_, anchor_residual_;
   double lowest_deviance_;
   Index renewals_ = 0;
-  Scratch all_, gains_;
+  Scratch all_, score_scales_;
 };
 
 }  // namespace sparsepath

@@ -15,25 +15,26 @@ struct BregmanStart {
     const double zero = 2 * problem.rounding() * problem.scale().norm;
     double fastest = 0;
     Index first = 0;
-    for (Index unit = 0; unit < grouping.units(); ++unit) {
+    for (Index group = 0; group < grouping.groups(); ++group) {
       double speed = 0;
-      for (Index k = 0; k < grouping.size(unit); ++k) {
-        const Index j = grouping.member(unit, k);
-        const double gain = problem.gains()[j], largest = correlations.row(j).cwiseAbs().maxCoeff();
+      for (Index k = 0; k < grouping.size(group); ++k) {
+        const Index j = grouping.member(group, k);
+        const double score_scale = problem.score_scales()[j],
+                     largest = correlations.row(j).cwiseAbs().maxCoeff();
         if (largest <= zero) continue;
-        speed = grouping.trivial() ? gain * largest
-                                   : std::hypot(speed, gain * correlations.row(j).norm());
+        speed = grouping.trivial() ? score_scale * largest
+                                   : std::hypot(speed, score_scale * correlations.row(j).norm());
         const bool complex = problem.original().parts() == 2;
         const double size = complex ? std::hypot(largest, correlations(j ^ 1, 0)) : largest;
-        largest_gradient = std::max(largest_gradient, gain * size);
+        largest_gradient = std::max(largest_gradient, score_scale * size);
       }
-      if (speed > fastest) first = grouping.member(unit, 0);
+      if (speed > fastest) first = grouping.member(group, 0);
       fastest = std::max(fastest, speed);
     }
     first_entry = 1 / fastest / problem.time_unit();
     VectorXd column(problem.rows());
     problem.read(first, column);
-    first_length = problem.original().gains()[first] * column.norm();
+    first_length = problem.original().score_scales()[first] * column.norm();
   }
 
   double first_entry = 0;       // the caller's time; infinite if nothing ever enters

@@ -1,6 +1,6 @@
 // The linearized Bregman variables on some of the columns, one row each: z' = g and
-// x = kappa shrink(z, bound), where x_j is the coefficient of gain_j u_j and g_j is that column's
-// correlation with the residual.
+// x = kappa shrink(z, bound), where x_j is the coefficient of score_scale_j u_j and g_j is that
+// column's correlation with the residual.
 #pragma once
 
 #include <numeric>
@@ -16,8 +16,8 @@ struct BregmanState {
         x(z),
         g(z),
         integral(z),
-        gains(VectorXd(0)),
-        bounds(gains),
+        score_scales(VectorXd(0)),
+        bounds(score_scales),
         positive(one_sided) {}
 
   // With every row active, at these coefficients and this gradient.
@@ -38,12 +38,12 @@ struct BregmanState {
     });
   }
 
-  Elastic z, x, g;
-  Elastic integral;                // of x over time
-  Elastic previous_x, previous_g;  // before the last iteration
-  Indices columns;                 // of U, one for each row
-  Elastic gains;                   // likewise
-  Elastic bounds;                  // likewise: the penalty factors, by which z is shrunk
+  ReusedMatrix z, x, g;
+  ReusedMatrix integral;                // of x over time
+  ReusedMatrix previous_x, previous_g;  // before the last iteration
+  Indices columns;                      // of U, one for each row
+  ReusedMatrix score_scales;            // likewise
+  ReusedMatrix bounds;                  // likewise: the penalty factors, by which z is shrunk
   Indices block_starts;  // groups of rows that shrink together, then the row count; empty if none
   Indices active;        // the rows in which x is not zero
   double kappa = 1;
@@ -54,7 +54,7 @@ struct BregmanState {
 
   // Moves these rows to the top, and fills up with zeros to one row for each of `columns`.
   void keep_rows(const Indices& stayed) {
-    for (Elastic* values : {&z, &x, &g, &integral}) {
+    for (ReusedMatrix* values : {&z, &x, &g, &integral}) {
       previous_x = MatrixXd::Zero(length(columns), z.cols());
       for (Index row = 0; row < length(stayed); ++row)
         previous_x.row(row) = values->row(stayed[row]);

@@ -37,11 +37,11 @@ class DefaultStep {
         run_.problem().rounding() * (run_.problem().scale().norm + run_.dynamics().coef_norm());
     // Its rounding is that of the gradient, times the length of the step.
     const double moved =
-        (state_.gains.col(0).asDiagonal() * (state_.x - state_.previous_x)).lpNorm<1>() +
+        (state_.score_scales.col(0).asDiagonal() * (state_.x - state_.previous_x)).lpNorm<1>() +
         run_.dynamics().unshrunk_change();
     // A move that is only the rounding of z would be there however short the step.
     const double grain = tolerance::kSameKnot * state_.kappa *
-                         (state_.gains.col(0).asDiagonal() * state_.z).lpNorm<1>();
+                         (state_.score_scales.col(0).asDiagonal() * state_.z).lpNorm<1>();
     return !(moved <= grain || -slope <= rounding * (moved + rounding));
   }
 
@@ -102,8 +102,10 @@ class DefaultStep {
 inline double safe_step(Problem& problem, double callers_kappa) {
   const Design& design = problem.design();
   // Only squared loss has the included columns projected out.
-  VectorXd gains = (problem.gains().array() > 0).select(problem.original().gains(), 0);
-  if (!problem.squared()) gains(problem.included()) = design.gains()(problem.included());
+  VectorXd score_scales =
+      (problem.score_scales().array() > 0).select(problem.original().score_scales(), 0);
+  if (!problem.squared())
+    score_scales(problem.included()) = design.score_scales()(problem.included());
   std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): the answer must repeat
   VectorXd coefs(problem.cols()), fitted(problem.rows());
   for (double& entry : coefs) entry = static_cast<double>(random()) / std::minstd_rand::max() - 0.5;
@@ -111,12 +113,12 @@ inline double safe_step(Problem& problem, double callers_kappa) {
   Lanczos lanczos;
   lanczos.run(
       [&](const ConstVector& in, Eigen::Ref<VectorXd> out) {
-        out = gains.cwiseProduct(in);
+        out = score_scales.cwiseProduct(in);
         design.multiply(out, fitted, space, problem.runtime());
         problem.project(fitted);
         problem.project(fitted);  // little of it may have been left
         design.correlate(fitted, out, space, problem.runtime());
-        out.array() *= gains.array();
+        out.array() *= score_scales.array();
       },
       coefs, 12);
   double curvature = lanczos.value(lanczos.steps() - 1);

@@ -49,7 +49,7 @@ class GramCorrelations {
   T magnitude(Index j) const { return simd::max(c_[j], positive_ ? c_[j] : -c_[j]); }
   // What multiplies the magnitude in a score. Rounding of a short distance must not win a tie.
   double score_factor(Index j) const {
-    if (!ols_) return terms_->gains()[j];
+    if (!ols_) return terms_->score_scales()[j];
     return factors_[j] / std::sqrt(std::max(distances_[j], T{0}) + factor_.distance_error());
   }
   // The same, allowing only for the rounding that this column's own distance has gathered. That
@@ -65,11 +65,11 @@ class GramCorrelations {
   }
   // What the noise rule looks at.
   double largest_correlation(const Leader& leader) const {
-    const VectorXd& gains = terms_->gains();
+    const VectorXd& score_scales = terms_->score_scales();
     double largest =
-        leader.column < features_ ? gains[leader.column] * magnitude(leader.column) : 0;
+        leader.column < features_ ? score_scales[leader.column] * magnitude(leader.column) : 0;
     for (Index j = 0; ols_ && j < features_; ++j)
-      largest = std::max(largest, gains[j] * magnitude(j));
+      largest = std::max(largest, score_scales[j] * magnitude(j));
     return largest;
   }
 

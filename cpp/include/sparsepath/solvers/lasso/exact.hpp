@@ -12,7 +12,7 @@ inline bool fit_non_negative(Problem& problem, Index most_columns, Point& point)
   SignConstrainedFit constrained(problem);
   LeastSquares& fit = constrained.passive();
   Sweeper sweeper(problem.design(), problem.runtime());
-  VectorXd pulls(problem.cols()), open = problem.gains().cwiseSign();
+  VectorXd pulls(problem.cols()), open = problem.score_scales().cwiseSign();
   Indices pulling;
   bool finished = true;
   while (!fit.exact_fit()) {
@@ -57,7 +57,7 @@ inline LassoSolution lasso_exactly(Problem& problem, const LassoGoal& goal, cons
   Indices chosen;
   for (Index k = 0; k < length(solution.support); ++k) {
     const Index j = solution.support[k];
-    if (problem.gains()[j] == 0) continue;
+    if (problem.score_scales()[j] == 0) continue;
     chosen.push_back(j);
     x(j, 0) = solution.coef[k] / problem.coefficient_unit(j);
   }

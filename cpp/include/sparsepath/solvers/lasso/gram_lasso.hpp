@@ -13,7 +13,7 @@ namespace sparsepath {
 // A model's penalties on the unit columns, for one real signal without groups.
 struct ColumnPenalties {
   ColumnPenalties(const Design& design, const Model& model)
-      : factors(design.gains().cwiseInverse()), ridge(model.ridge > 0 ? design.cols() : 0) {
+      : factors(design.score_scales().cwiseInverse()), ridge(model.ridge > 0 ? design.cols() : 0) {
     const VectorXd given = column_factors(model, design.cols());
     if (given.size() > 0) factors.array() *= given.array();
     for (const Indices* named : {&model.include, &model.exclude}) {

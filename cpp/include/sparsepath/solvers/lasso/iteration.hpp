@@ -235,7 +235,7 @@ class LassoIteration {
     const Grouping& grouping = shrinkage.grouping();
     std::vector<std::pair<double, Index>> ranked;
     Index used = 0, columns = 0;
-    for (Index unit = 0; unit < grouping.units(); ++unit) {
+    for (Index unit = 0; unit < grouping.groups(); ++unit) {
       bool in_model = false;
       for (Index k = 0; k < grouping.size(unit); ++k) {
         const Index j = grouping.member(unit, k);

@@ -66,7 +66,7 @@ class LassoObjective {
   // operator keeps its own scale: its norms may be bounds, and its rows are often orthonormal.
   explicit LassoObjective(Problem& problem)
       : problem_(problem),
-        scales_(problem.gains()),
+        scales_(problem.score_scales()),
         ridge_(problem.model().ridge > 0 ? problem.cols() : 0),
         factors_(VectorXd::Ones(problem.cols())),
         shrinkage_(balance()) {}
@@ -142,7 +142,7 @@ class LassoObjective {
     Grouping grouping(problem_.model().groups, problem_.original().parts(), scales_);
     const bool as_given = own_scale();
     for (Index j = 0; j < ridge_.size(); ++j) ridge_[j] = problem_.ridge_weight(j);
-    for (Index unit = 0; unit < grouping.units(); ++unit) {
+    for (Index unit = 0; unit < grouping.groups(); ++unit) {
       double longest = 0;
       for (Index k = 0; k < grouping.size(unit); ++k) {
         const Index j = grouping.member(unit, k);
