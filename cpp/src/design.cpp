@@ -1,5 +1,6 @@
 #include "sparsepath/design/column_stores.hpp"
 #include "sparsepath/design/complex_matrix.hpp"
+#include "sparsepath/design/design_definitions.hpp"
 #include "sparsepath/runtime/cores.hpp"
 
 namespace sparsepath {

@@ -10,6 +10,7 @@
 
 #ifndef SPARSEPATH_COMPILED
 #include "sparsepath/design/column_stores.hpp"
+#include "sparsepath/design/design_definitions.hpp"
 #include "sparsepath/runtime/cores.hpp"
 #include "sparsepath/selection/subsets.hpp"
 #include "sparsepath/solvers/iss.hpp"
