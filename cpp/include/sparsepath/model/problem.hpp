@@ -59,7 +59,7 @@ class Problem {
   Index rows() const { return design().rows(); }
   Index cols() const { return score_scales_.size(); }
   Index outputs() const { return outputs_; }
-  const MatrixXd& y() const { return y_; }  // for squared loss
+  const MatrixXd& y() const { return y_; }  // zero, unless the loss is squared
   // For a loss other than squared: y as it has read it, and an evaluator.
   const Response& response() const { return response_; }
   std::unique_ptr<SmoothLoss> make_loss() const {
@@ -213,6 +213,7 @@ class Problem {
     if (!y.allFinite()) throw NonFiniteInput("y");
     response_ = kind_of(model_.loss).read(original_, y, model_, runtime_);
     outputs_ = response_.outputs;
+    y_.setZero(y.rows(), outputs_);  // least squares still tells dependent columns
     scale_ = response_.scale;
     y_means_.assign(outputs_, response_.level);
   }
