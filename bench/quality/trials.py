@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import abess
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LassoCV, LogisticRegressionCV
 from sklearn.metrics import log_loss, mean_squared_error
@@ -28,7 +27,7 @@ def run(model, X, X_test, y, y_test):
     start = time.process_time()
     model.fit(X, y)
     seconds = time.process_time() - start
-    if is_classifier(model):
+    if hasattr(model, "predict_proba"):
         error = log_loss(y_test, model.predict_proba(X_test), labels=np.unique(y))
     else:
         error = mean_squared_error(y_test, model.predict(X_test))
@@ -63,13 +62,19 @@ def logistic_cv(*split):
     return standardised(OneVsRestClassifier(model), *split)
 
 
+def _varying(X, X_test, y, y_test):
+    """abess refuses a constant column."""
+    kept = np.ptp(X, axis=0) > 0
+    return X[:, kept], X_test[:, kept], y, y_test
+
+
 def abess_regression(*split):
-    return run(abess.LinearRegression(), *split)
+    return run(abess.LinearRegression(), *_varying(*split))
 
 
 def abess_classifier(X, X_test, y, y_test):
     model = abess.LogisticRegression() if y.max() == 1 else abess.MultinomialRegression()
-    return run(model, X, X_test, y, y_test)
+    return run(model, *_varying(X, X_test, y, y_test))
 
 
 def class_frequencies(X, X_test, y, y_test):

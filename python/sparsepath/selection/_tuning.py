@@ -65,6 +65,7 @@ class Search:
         """`rival` is the error of a model that the best trial will have to beat."""
         self.trials, self.tried = trials, list[Trial]()
         self._task, self._end_only, self._rival = trials.task, end_only, rival
+        self._lengthens = True
         self._range = FOR_CLASSES if self._task.loss.has_classes else FOR_NUMBERS
         self._unit, self._size = _typical_variance(self._task.design), FIRST_SIZE
         rows = self._task.design.effective_samples
@@ -87,14 +88,30 @@ class Search:
         is_moot = task.design.shape[1] < 2 * WORTHWHILE * self.trials.effective_rows
         if task.leaves_ridge_open and not (self.tried and is_moot):
             unpenalised = min((trial.error for trial in self.tried), default=math.inf)
+            # Newton's refits make long paths dear, so classes find their ridge on short ones.
+            self._lengthens = not task.loss.has_classes
             first = self._add(ridge=self._unit * self._range.first_ridge)
             if not self._walk_down(first, unpenalised):
                 self._walk_up(first)
+            if not self._lengthens:
+                self._lengthen(self._best())
+        return self._best()
+
+    def _best(self) -> Trial:
         return min(self.tried, key=lambda trial: trial.error)
+
+    def _lengthen(self, short: Trial) -> None:
+        """Lengthen a path. If that helps much, a smaller ridge may suit the larger model."""
+        self._lengthens = True
+        if self._wants_more_columns(short):
+            self._size = self._dense_size
+            longer = self._add(ridge=short.path.problem.ridge)
+            if PROMISING * longer.error < short.error:
+                self._walk_down(longer, math.inf)
 
     def _walk_down(self, first: Trial, unpenalised: float) -> bool:
         """Try smaller ridges while that helps, and tell whether it did."""
-        ridge, ratio, best = self._range.first_ridge, self._range.ridge_ratio, first
+        ridge, ratio, best = first.path.problem.ridge / self._unit, self._range.ridge_ratio, first
         while (ridge := ridge / ratio) > 0.99 * LEAST_RIDGE and not _is_negligible(best):
             trial = self._add(ridge=self._unit * ridge)
             if (gain := best.error - trial.error) <= WORTHWHILE * best.error:
@@ -137,10 +154,9 @@ class Search:
         while True:
             limit = {} if is_bounded else {"n_nonzero_coefs": self._size_limit()}
             trial = self.trials.follow(task.solve(**options, **limit), end_only=self._end_only)
-            reason = None if is_bounded else trial.path.stop_reason
-            if reason == StopReason.N_NONZERO_COEFS and self._wants_more_columns(trial):
+            if self._lengthens and self._wants_more_columns(trial):
                 self._size = max(2 * self._size, self._dense_size)
-            elif reason == StopReason.T_MAX and _wants_more_time(trial):
+            elif not is_bounded and _wants_more_time(trial):
                 options["t_max"] *= growth
                 # Steps grow as classes separate, so the cost follows the logarithm of the time.
                 growth *= TIME_FACTOR if task.loss.has_classes else 1
@@ -164,6 +180,9 @@ class Search:
         return self._size + len(self._task.options.get("include", ()))
 
     def _wants_more_columns(self, trial: Trial) -> bool:
+        is_bounded = has_stopping_rule(self._task.options)
+        if is_bounded or trial.path.stop_reason != StopReason.N_NONZERO_COEFS:
+            return False
         best, last = min(each.errors.min() for each in (trial, *self.tried)), trial.errors[-1]
         if self._size < self._dense_size:
             return bool(last <= PROMISING * best)
@@ -191,6 +210,8 @@ def consensus(trials: Trials, tried: list[Trial]) -> Candidate:
 
 
 def _wants_more_time(trial: Trial) -> bool:
+    if trial.path.stop_reason != StopReason.T_MAX:
+        return False
     times, errors = trial.path.t[trial.points], trial.errors
     earlier = errors[times <= times[-1] / 2].min()
     is_falling = errors[-1] == errors.min() < (1 - 4 * WORTHWHILE) * earlier
