@@ -5,7 +5,7 @@ import pytest
 from calls import forced
 from numpy.testing import assert_array_equal
 from reference.agreement import assert_close
-from scipy import linalg, signal
+from scipy import linalg, signal, sparse
 
 import sparsepath
 
@@ -114,3 +114,24 @@ def test_omp_gram_skips_an_included_column_that_adds_nothing(rng):
     fit = sparsepath.omp_gram(X.T @ X, X.T @ y, **options)
     assert fit.stop_reason == "n_nonzero_coefs"
     assert_close(fit.coef, sparsepath.omp(X, y, **options).coef)
+
+
+def test_omp_gram_picks_the_best_column_by_the_ols_rule():
+    t = np.linspace(0, 1, 80)
+    X = np.exp(-0.5 * (np.subtract.outer(t, np.linspace(0, 1, 200)) / 0.04) ** 2)
+    y = np.sin(7 * t) + 0.1 * np.random.default_rng(0).standard_normal(80)
+    picks = sparsepath.omp_gram(X.T @ X, X.T @ y, n_nonzero_coefs=60, rule="ols").selected
+    for k, pick in enumerate(picks):
+        basis = np.linalg.qr(X[:, picks[:k]]).Q
+        outside = X - basis @ (basis.T @ X)
+        lengths = np.linalg.norm(outside, axis=0)
+        scores = np.abs(y @ outside) / np.where(lengths > 1e-5, lengths, np.inf)
+        assert scores[pick] >= 0.999 * scores.max()
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csc_array])
+def test_in_the_last_dimension_all_columns_tie_by_the_ols_rule(store, rng):
+    for _ in range(30):
+        X, y = rng.standard_normal((7, 30)) + 50, rng.standard_normal(7)
+        picks = sparsepath.omp_path(store(X), y, rule="ols", fit_intercept=True)[-1].selected
+        assert picks[5] == min(set(range(30)) - set(picks[:5]))

@@ -23,7 +23,7 @@ def non_negative(frame: Frame, last: Points, order: IndexArray, sizes: IndexArra
     reduced = basis.T @ targets
     coef = np.zeros((len(order), len(sizes), outputs))
     for k, output in np.ndindex(coef.shape[1:]):
-        if size := sizes[k] - fixed:
+        if size := int(sizes[k]) - fixed:
             system = triangle[:size, :size], reduced[:size, output]
             coef[fixed : sizes[k], k, output] = nnls(*system, maxiter=50 * size)[0]
     explained = (span.targets - targets)[:n, None] + product(units[:n], coef)
