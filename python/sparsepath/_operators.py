@@ -51,6 +51,8 @@ class Operator(scipy.sparse.linalg.LinearOperator):
         shape = int(source.shape[0]), int(source.shape[1])
         super().__init__(declared, shape)  # type: ignore[call-arg]
         self.epsilon = float(np.finfo(declared).eps)
+        if declared.kind == "c" and self._is_complex_linear():
+            return
         self.coef_type, self.data_type = self._find_types(declared.kind == "c")
         if COMPLEX in (self.coef_type, self.data_type):
             self.dtype = np.promote_types(declared, np.complex64)
@@ -111,6 +113,15 @@ class Operator(scipy.sparse.linalg.LinearOperator):
     def correlate(self, vector: FloatArray) -> FloatArray:
         """The transpose of `multiply`."""
         return self._rmatvec(vector.view(self.data_type)).view(DOUBLE)
+
+    def _is_complex_linear(self) -> bool:
+        """Try the usual meaning of a complex dtype first, which takes fewer products."""
+        self.coef_type = self.data_type = COMPLEX
+        try:
+            self._test_products()
+        except (TypeError, ValueError):  # a true fault shows again once the types are known
+            return False
+        return not self.is_real_linear
 
     def _find_types(self, declared_complex: bool) -> tuple[np.dtype[Any], np.dtype[Any]]:
         """One dtype cannot tell both the coefficients' type and the data's, so try products."""
