@@ -124,7 +124,7 @@ def _within_reach(frame: Frame, points: Points) -> float:
     if not frame.squared:
         best = maximum_likelihood(frame, end, order, sizes)
     elif problem.positive:
-        best = Refits(frame, end, order, non_negative(frame, end, order, sizes)).fits
+        best = non_negative(frame, end, order, sizes)
     else:
         best = Refits(frame, end, order, np.ones((len(order), 1), bool)).fits
     limit = float(problem.max_residual_norm) / frame.unit
