@@ -74,7 +74,7 @@ class LassoIteration {
     double gap = kInfinity;
   };
 
-  static constexpr double kFastestFall = 0.7;      // of lambda, in one step
+  static constexpr double kFastestFall = 0.5, kFastestRise = 1.43;  // of lambda, in one step
   static constexpr double kCurvatureDecay = 0.98;  // so that L keeps probing for a longer step
 
   LassoObjective& objective() { return working_ ? *working_ : whole_; }
@@ -174,8 +174,9 @@ class LassoIteration {
     const double wanted = interpolates_         ? resting_lambda_
                           : goal_.by_residual() ? lambda_towards_limit()
                                                 : goal_.lambda;
-    const double followed = std::min(lambda_, std::max(kFastestFall * lambda_, now_.dual.norm / 2));
-    lambda_ = std::min(std::max(wanted, followed), lambda_ / kFastestFall);
+    const double followed =
+        std::min(lambda_, std::max(kFastestFall * lambda_, 0.3 * now_.dual.norm));
+    lambda_ = std::min(std::max(wanted, followed), kFastestRise * lambda_);
   }
 
   // A step moves log |r| by about `response` times any change in log lambda. That is small where
