@@ -24,7 +24,7 @@ class OperatorMatrix final : public Matrix {
   }
   void read(Index /*first_row*/, Index first_col, Block out) const override {
     for (Index k = 0; k < out.cols(); ++k) {
-      apply(multiply_, VectorXd::Unit(cols(), first_col + k), out.col(k));
+      apply(multiply_, VectorXd::Zero(cols()), out.col(k), first_col + k);
     }
   }
   void correlate(const ConstBlock& vectors, const VectorXd& /*shift*/, Block out,
@@ -37,11 +37,14 @@ class OperatorMatrix final : public Matrix {
   }
 
  private:
+  // If `one` is given, that entry of the input is 1. Eigen's Unit() is filled entry by entry.
   template <class In>
-  static void apply(const py::handle& function, const In& in, Eigen::Ref<VectorXd> out) {
+  static void apply(const py::handle& function, const In& in, Eigen::Ref<VectorXd> out,
+                    std::optional<Index> one = {}) {
     const Gil gil(Gil::kHeld);
     Contiguous<double> argument(in.size());
     Eigen::Map<VectorXd>(argument.mutable_data(), in.size()) = in;
+    if (one) argument.mutable_data()[*one] = 1;
     const Contiguous<double> values = call_python(function, argument);
     require(values.size() >= out.size(), "the operator returned too few entries");
     std::copy_n(values.data(), out.size(), out.data());
