@@ -94,7 +94,8 @@ class MaskedCoder final : public BlockCoder {
     DesignOptions options = batch_.observing(mask);
     const double samples = (design.weights().array() > 0).select(options.sample_counts, 0).sum();
     const auto norms = design.moments().norm.array() * std::sqrt(samples / total);
-    Moments moments{design.moments().mean.array() + design.moments().norm.array() * (share * sum).template cast<double>(),
+    Moments moments{design.moments().mean.array() +
+                        design.moments().norm.array() * (share * sum).template cast<double>(),
                     norms * lane.ratios.template cast<double>()};
     lane.design.emplace(design.matrix(), std::move(options), runtime, std::move(moments));
     lane.ratios = (norms * lane.design->inverse_norms().array()).template cast<T>();
