@@ -17,8 +17,18 @@ def assert_close(actual, expected, tolerance=1e-9, floor=0.0):
     assert_allclose(actual, expected, rtol=0, atol=tolerance * size, equal_nan=False)
 
 
+def is_matrix_free(result):
+    """Such a path records the requested times, and not every change of support."""
+    return hasattr(result, "work") and "matrix_free" in result.work.route
+
+
 def assert_same(result, expected, tolerance=1e-9):
     """Two results, or a path and a reference trace, have the same supports and values."""
+    if is_matrix_free(result) and hasattr(expected, "at") and not is_matrix_free(expected):
+        assert (result.t[-1], result.stop_reason) == (expected.t[-1], expected.stop_reason)
+        for time, point in zip(result.t, result, strict=True):
+            assert_same(point, expected.at(time), tolerance)
+        return
     coef = dense(expected.coef)
     assert_close(result.coef, coef, tolerance)
     assert_array_equal(dense(result.coef) != 0, coef != 0)

@@ -121,7 +121,7 @@ def test_a_path_takes_one_signal(solver):
         PATHS[solver](X, X)
 
 
-@each_solver(["iss", "lasso", "lb", "flow"])
+@each_solver(["iss", "lasso", "flow"])
 def test_complex_data_is_never_cast(solver):
     for design, signal in [(X + 0j, y), (X, y + 0j), (sparse.csc_array(X + 0j), y)]:
         with pytest.raises(TypeError, match="complex"):

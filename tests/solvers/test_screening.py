@@ -5,9 +5,10 @@ from functools import cache
 import numpy as np
 import pytest
 import reference
+from calls import forced
 from numpy.testing import assert_array_equal
 from reference import conditions, hostile
-from reference.agreement import assert_iterates, assert_same
+from reference.agreement import assert_close, assert_iterates, assert_same, is_matrix_free
 from reference.storage import STORAGE
 
 import sparsepath
@@ -85,9 +86,15 @@ def test_bregman(case):
     gram = scaled.Z @ scaled.Z.T if len(X) < X.shape[1] else scaled.Z.T @ scaled.Z
     step = 0.043 / np.abs(scaled.gradient(np.zeros(X.shape[1]))).max()
     kappa = scaled.n / (step * np.linalg.eigvalsh(gram)[-1])
-    path = sparsepath.lb_path(X, y, kappa=kappa, step=step, max_steps=120, **options)
+    clock = {"kappa": kappa, "step": step, "max_steps": 120}
+    trace = reference.bregman(X, y, kappa, [step] * 120, **options)
+    path = sparsepath.lb_path(X, y, **clock, **options)
+    if is_matrix_free(path):  # thousands of columns are active: test the screen on them too
+        assert_close(path[-1].coef, trace.coef[:, -1])
+        with forced("sketch+screening"):
+            path = sparsepath.lb_path(X, y, **clock, **options)
     assert path[-1].coef.any()
-    assert_iterates(path, reference.bregman(X, y, kappa, [step] * 120, **options))
+    assert_iterates(path, trace)
 
 
 @each_shape
