@@ -139,7 +139,7 @@ class _Dynamics:
         integral, accumulated = np.zeros_like(points.residual[:, :1]), 0.0
         for k in np.flatnonzero(np.diff(self.times if self.counts is None else self.counts) > 0):
             moving = self.moving[:, k]
-            spans, moved, gained, magnification = self._advance(int(k), moving)
+            spans, moved, gained, magnification = self._advance(int(k), moving, integral[:, 0])
             coef = np.zeros((len(moving), *moved.shape[1:]))
             coef[moving] = moved
             # Entries that enter, leave or flip at the last moment are left to the shrinkage check.
@@ -157,7 +157,7 @@ class _Dynamics:
             integral, accumulated = samples.integral[:, -1:], samples.magnitude[-1]
             yield samples, kept * (np.abs(arrived - recorded) - drift) / size
 
-    def _advance(self, k: int, moving: Array) -> tuple[Array, Array, Array, float]:
+    def _advance(self, k: int, moving: Array, past: Array) -> tuple[Array, Array, Array, float]:
         columns, coef = self.columns[:, moving], self.coef[moving, k]
         residual = self.points.residual[:, k]
         fractions = np.arange(1, self.n_samples + 1) / self.n_samples
@@ -175,7 +175,7 @@ class _Dynamics:
         thresholds = (self.factors * self.penalised)[moving]
         steps = sizes.repeat(taken[:, -1])
         state = replay(
-            self.frame, columns, coef, residual, thresholds, groups, self.kappa, steps, counts
+            self.frame, columns, coef, residual, past, thresholds, groups, self.kappa, steps, counts
         )
         return spans, *state, 0.0
 

@@ -68,13 +68,17 @@ def replay(
     columns: Array,
     coef: Array,
     residual: Array,
+    past: Array,
     thresholds: Array,
     groups: Array | None,
     kappa: float,
     steps: Array,
     counts: Array,
 ) -> tuple[Array, Array]:
-    """Run the plain recursion with the given `steps`, and report after each of `counts`."""
+    """Run the plain recursion with the given `steps`, and report after each of `counts`.
+
+    `past` is the integral of the residual before the stretch.
+    """
     penalised = thresholds > 0
     # In these units each threshold is 1.
     units = np.where(penalised, thresholds, 1)[:, None]
@@ -83,6 +87,8 @@ def replay(
     sizes = np.abs(start) if groups is None else _block_norms(start, groups)
     moving = (sizes > 0) | ~penalised[:, None, None]
     z = (coef / units)[:, None] / kappa + start / np.where(sizes > 0, sizes, 1)
+    if frame.problem.positive:  # a group's member at 0 does not show how far below 0 its z is
+        z += ((coef == 0) * penalised[:, None] * (columns.T @ past / units).clip(max=0))[:, None]
     origin, free = frame.targets - residual - columns @ coef, np.flatnonzero(~penalised)
     integral, coefs, integrals = np.zeros_like(residual), [], []
     wanted = set(counts.tolist())

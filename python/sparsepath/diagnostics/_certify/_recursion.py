@@ -27,14 +27,14 @@ def check_recursion(frame: Frame, points: Points, path: Path) -> Findings:
     # Squared loss projects the included columns out. Under another they descend, never shrunk.
     free = frame.include[included.order][: 0 if frame.squared else None]
     everything, residual = np.arange(matrix.p), points.residual[:, :1]
-    z = np.zeros((matrix.p, 1, outputs), residual.dtype)
+    z = np.zeros((matrix.p, 1, outputs))
     free_coef, offset = points.on(free)[:, :1], points.offset[0] * frame.has_offset
     compared = frame.candidates.copy()
     compared[free] = True
     point = 1
     for count, step in enumerate(frame.clock(path.steps), 1):
         move = step * gain * matrix.correlate(residual)
-        z += move * frame.candidates[:, None, None]
+        z = z + move * frame.candidates[:, None, None]  # complex, if X or y is
         coef = kappa * gain * factors * shrink(z / factors, problem.groups, problem.positive)
         coef[free] = free_coef = free_coef + kappa * (gain * move)[free]
         fitted = matrix.combine(everything, coef)
