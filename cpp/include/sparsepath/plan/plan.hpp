@@ -202,7 +202,8 @@ class Plan {
 
   bool forced() const { return runtime_.forced_routes.has_value(); }
   bool take(Route route, bool pays) const {
-    return forced() ? runtime_.forced_routes->has(route) : pays;
+    const auto& only = runtime_.forced_routes;
+    return only ? only->has(route) : pays;
   }
 
   bool dense() const { return traits_.storage == Storage::kDense; }

@@ -15,10 +15,11 @@ class LassoCoder final : public BlockCoder {
   LassoCoder(const Design& design, const LassoOptions& options, const Model& model,
              const BatchPlan& plan, Runtime& runtime)
       : design_(design), options_(options), model_(model), penalties_(design, model) {
+    require(model.ridge >= 0 && model.ridge < kInfinity, "ridge must be finite and at least 0");
     if (plan.needs_double) {
-      precise_.emplace(*this, runtime);
+      columns_ = precise_.emplace(*this, runtime).dictionary.columns();
     } else {
-      quick_.emplace(*this, runtime);
+      columns_ = quick_.emplace(*this, runtime).dictionary.columns();
     }
   }
 
@@ -29,9 +30,8 @@ class LassoCoder final : public BlockCoder {
     const Index n = block.values.rows(), m = block.values.cols();
     auto standard = standard_.matrix(n, m);
     standard = block.values;
-    const double* columns = quick_ ? quick_->dictionary.columns() : precise_->dictionary.columns();
     signals_.resize(m);
-    for (Index k = 0; k < m; ++k) signals_[k] = Observation::of(design_, columns, &standard(0, k));
+    for (Index k = 0; k < m; ++k) signals_[k] = Observation::of(design_, columns_, &standard(0, k));
     if (quick_) quick_->loaded = 0;
     if (precise_) precise_->loaded = 0;
     runtime.work.passes += 1;
@@ -81,6 +81,7 @@ class LassoCoder final : public BlockCoder {
   const LassoOptions& options_;
   const Model& model_;
   ColumnPenalties penalties_;
+  const double* columns_;
   std::optional<Search<float>> quick_;
   std::optional<Search<double>> precise_;
   Scratch standard_;

@@ -41,7 +41,8 @@ class SmoothDynamics final : public Dynamics {
 
   // An oscillation has a short period, and that of these looks shares no factor with the usual.
   bool loss_rose() override {
-    if (++renewals_ > 64 && renewals_ % 7 != 0) return false;
+    ++renewals_;
+    if (renewals_ > 64 && renewals_ % 7 != 0) return false;
     const double deviance = loss_->deviance();
     lowest_deviance_ = std::min(lowest_deviance_, deviance);
     return !(deviance <=

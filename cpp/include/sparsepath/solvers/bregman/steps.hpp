@@ -77,7 +77,8 @@ class DefaultStep {
     for (Index i = 0; i < start.size(); ++i) {
       const Index k = i % rows,
                   name = k < active ? state_.columns[state_.active[k]] : active - k - 1;
-      const double scattered = std::pow(static_cast<double>(name * m + i / rows), 2) * kGoldenRatio;
+      const Index entry = name * m + i / rows;
+      const double scattered = std::pow(static_cast<double>(entry), 2) * kGoldenRatio;
       start[i] = scattered - std::floor(scattered) - 0.4;
     }
     const auto apply = [&](const ConstVector& in, Eigen::Ref<VectorXd> out) {
