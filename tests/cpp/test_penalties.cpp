@@ -29,7 +29,8 @@ inline void for_each_path_solver(const std::function<void(PathSolver, bool timed
 
 TEST_CASE("a ridge is one more row for each column, and a penalty factor a shorter column") {
   Index drops = 0;
-  for (const auto& [n, p] : {std::pair<Index, Index>{20, 60}, {120, 700}, {600, 60}}) {
+  for (const auto& shape : {std::pair<Index, Index>{20, 60}, {120, 700}, {600, 60}}) {
+    const Index n = shape.first, p = shape.second;
     for (const double ridge : {1e-8, 1e-3, 0.3}) {
       CAPTURE(n);
       CAPTURE(ridge);
@@ -45,10 +46,10 @@ TEST_CASE("a ridge is one more row for each column, and a penalty factor a short
       y << given.y, VectorXd::Zero(p);
       const DenseMatrix matrix(longer);
       const Design design(matrix, {false}, given.runtime);
-      for_each_path_solver([&, rows = n, cols = p](PathSolver solve, bool timed) {
+      for_each_path_solver([&](PathSolver solve, bool timed) {
         const Path path = solve(given.design, given.y, at_most_steps(150), given.runtime, model);
         check_same_path(path, solve(design, y, at_most_steps(150), given.runtime, {}), units,
-                        timed ? static_cast<double>(rows + cols) / static_cast<double>(rows) : 1);
+                        timed ? static_cast<double>(n + p) / static_cast<double>(n) : 1);
         const VectorXd residual = given.y - given.X * given.coef_at(path, 5);
         CHECK(path.residual_norm[5] == doctest::Approx(residual.norm()));
         for (const Event& event : path.events) drops += event.entered ? 0 : 1;
