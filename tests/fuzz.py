@@ -89,7 +89,7 @@ def compare_with_qr(trial, result):
             continue
         rounding = max(1000 * EPSILON, 4 * np.finfo(fit.coef.dtype).eps)
         # A column, or a part of a complex one, may be left out if rounding could explain it.
-        if columns is allowed or (finished and np.iscomplexobj(y)):
+        if columns is allowed or (finished and np.iscomplexobj(fit.coef)):
             rounding += 30 * stored * qr.offsets
         bound = tolerance(fit) * (1 + np.linalg.norm(qr.coef)) + rounding * qr.sensitivity()
         assert qr.error(fit.coef[columns]) <= bound, f"not QR's coefficients on {len(columns)}"

@@ -39,7 +39,7 @@ def omp(X, y, n_nonzero_coefs, *, rule="omp", positive=False, groups=None, **sca
     betas = [np.zeros(Z.shape[1:] + residual.shape[1:], np.result_type(Z, residual))]
     while True:
         correlations = (residual.conj().T @ Z).T * candidates.reshape(-1, *[1] * (y.ndim - 1))
-        scores = correlations if positive else group_norms(correlations, groups)
+        scores = group_norms(correlations.clip(0) if positive else correlations, groups)
         if rule == "ols":
             basis = np.linalg.qr(Z[:, selected]).Q
             lengths = np.linalg.norm(Z - basis @ (basis.T @ Z), axis=0)
