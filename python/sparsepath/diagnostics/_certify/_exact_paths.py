@@ -70,7 +70,10 @@ def check_iss(frame: Frame, points: Points, result: Fit | Path) -> Findings:
     outwards = velocity * (1 if frame.problem.positive else np.sign(dual)) - refits.noise[-1]
     resting = frame.pull * frame.attraction(dual[:, None]) >= 1 - 4 * EPSILON
     certain = frame.pull * (spans @ fits.magnitude[:-1]) < 1e6
-    yield "refit", outwards / fits.magnitude[-1] * (resting & certain)
+    pushing = np.flatnonzero(resting & certain & (outwards > 0))
+    if len(pushing):
+        doubt = refits.doubts(refits.geometry(pushing, last=True))[:, -1]
+        yield "refit", (outwards[pushing] - doubt) / fits.magnitude[-1]
 
 
 def check_lasso(frame: Frame, points: Points, result: Fit | Path) -> Findings:

@@ -6,7 +6,7 @@ from sparsepath import Fit, Path, StopReason
 from sparsepath._typing import Array, BoolArray, IndexArray
 from sparsepath.diagnostics._certify import _refit
 from sparsepath.diagnostics._certify._common import check_stationary
-from sparsepath.diagnostics._certify._frame import Findings, Frame, Points
+from sparsepath.diagnostics._certify._frame import CONDITION_LIMIT, Findings, Frame, Points
 from sparsepath.diagnostics._certify._span import Refits
 from sparsepath.diagnostics._certify._stopping import check_end, check_limits, check_rules
 from sparsepath.diagnostics._scaled import EPSILON, reciprocal
@@ -55,7 +55,7 @@ def check_omp(frame: Frame, points: Points, result: Fit | Path) -> Findings:
     scores, radii = frame.group_norms(weights * pulls), frame.group_norms(weights)
     choices = picks[starts]
     if not (frame.solver.from_gram and by_distance):  # forming G has blurred the distances
-        yield "tie-break", _passed_ties(frame, scores, radii, magnitude, choices)
+        yield "tie-break", _passed_ties(frame, refits, scores, radii, magnitude, choices)
 
     counts = _counts(frame, points) if problem.positive else sizes
     limit = problem.n_nonzero_coefs
@@ -70,7 +70,12 @@ def check_omp(frame: Frame, points: Points, result: Fit | Path) -> Findings:
     if refits is None:
         yield "greedy choice", _shortfall(scores, radii * magnitude, choices)
     else:
-        yield "greedy choice", _sure_shortfall(refits, weights, pulls, choices)
+        shortfall = _sure_shortfall(refits, weights, pulls, choices)
+        if problem.positive and isinstance(result, Fit) and (shortfall > 0).any():
+            # Past the condition limit, rounding decides which supports the solver went through.
+            condition = np.maximum.accumulate(refits.geometry(order[:0]).condition)
+            shortfall *= condition[: len(choices)] <= CONDITION_LIMIT
+        yield "greedy choice", shortfall
 
 
 def _counts(frame: Frame, points: Points) -> IndexArray:
@@ -148,7 +153,12 @@ def _sure_shortfall(refits: Refits, weights: Array, pulls: Array, picks: IndexAr
 
 
 def _passed_ties(
-    frame: Frame, scores: Array, radii: Array, magnitude: Array, picks: IndexArray
+    frame: Frame,
+    refits: Refits | None,
+    scores: Array,
+    radii: Array,
+    magnitude: Array,
+    picks: IndexArray,
 ) -> Array:
     """An exact tie goes to the lowest index. Scores near rounding level tie by accident."""
     steps, groups = np.arange(len(picks)), frame.problem.groups
@@ -156,4 +166,9 @@ def _passed_ties(
     strength = scores[picks, steps] * reciprocal(radii[picks, steps]) / magnitude[steps]
     comparable = (radii[:, steps] <= 4 * radii[picks, steps]) & (strength > 1e-4)
     tied = comparable & (np.abs(_shortfall(scores, radii, picks)) <= EPSILON / 4)
-    return np.asarray(strength * (tied & (ranks[:, None] < ranks[picks])).any(axis=0))
+    tied &= ranks[:, None] < ranks[picks]
+    if refits is not None and groups is None and tied.any():  # a dependent column is no rival
+        rivals, distance, expansion, condition = refits.geometry(np.flatnonzero(tied.any(axis=1)))
+        independent = distance > frame.resolution(rivals[:, None], expansion, condition)
+        tied[rivals] &= independent[:, steps]
+    return np.asarray(strength * tied.any(axis=0))

@@ -104,8 +104,15 @@ def _gain(refits: Refits, pulls: Array) -> float:
 def _precision_left(refits: Refits) -> float:
     """0 if a Gram matrix has lost the residual or the correlations, or most digits of a refit."""
     frame, end = refits.frame, refits.fits.last()
-    if refits.left[-1] <= frame.rounding**0.5 * end.magnitude[0]:
+    # A limit on the residual does not count a ridge's penalty.
+    limited = frame.problem.max_residual_norm is not None
+    left = frame.misfit(end.fitted)[0] if limited else refits.left[-1]
+    if left <= frame.rounding**0.5 * end.magnitude[0]:
         return 0.0
+    if len(refits.columns) == len(frame.include):  # one may be too near to fit, and too far to skip
+        pivots = refits.pivots[refits.pivots**2 > frame.matrix.rounding]
+        if (pivots <= np.cbrt(frame.rounding)).any():
+            return 0.0
     pulls = frame.attractions(end)[:, 0]
     _, distance, expansion, condition = refits.geometry(np.flatnonzero(pulls > EPSILON), last=True)
     condition = np.max((1 + expansion[:, -1]) / distance[:, -1], initial=0) + condition[-1]
