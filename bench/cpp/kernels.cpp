@@ -4,8 +4,8 @@
 #include <Eigen/Cholesky>
 
 #include "random_problem.hpp"
-#include "sparsepath/design/sketch.hpp"
 #include "sparsepath/linalg/cholesky.hpp"
+#include "sparsepath/screen/sweeper.hpp"
 #include "sparsepath/sparsepath.hpp"
 
 namespace sparsepath::testing {
