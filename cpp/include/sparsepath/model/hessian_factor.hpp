@@ -35,11 +35,14 @@ class HessianFactor {
       auto border = border_of(columns.leftCols(first + count), count);
       for (Index k = 0; k < count; ++k) {
         auto own = border.block((first + k) * free_, k * free_, free_, free_);
+        // A ridge adds no rounding to other columns, however large it is.
+        largest_diagonal_ = std::max(largest_diagonal_, own.diagonal().maxCoeff());
         own.diagonal().array() += ridges[first + k];
         // The ridge is on the centred row.
         if (free_ < outputs_) own.array() -= ridges[first + k] / static_cast<double>(outputs_);
+        for (Index c = 0; c < free_; ++c)
+          append(border.col(k * free_ + c).head(factor_.size() + 1));
       }
-      for (Index k = 0; k < border.cols(); ++k) append(border.col(k).head(factor_.size() + 1));
     }
   }
 
@@ -91,7 +94,6 @@ class HessianFactor {
     const double diagonal = entries[factor_.size()];
     auto row = entries.head(factor_.size());
     factor_.forward(row);
-    largest_diagonal_ = std::max(largest_diagonal_, diagonal);
     const double squared_pivot = diagonal - row.squaredNorm();
     const bool flat = squared_pivot <= tolerance::kFlatCurvature * largest_diagonal_;
     factor_.append(row, flat ? kImmovable : std::sqrt(squared_pivot));

@@ -55,7 +55,8 @@ class OlsScores {
         measure(j, factors);
     }
     // Rounding of a short distance must not win a tie, so each is taken at its longest. Where even
-    // so the best is in doubt, the first contenders and the leader are measured.
+    // so the best is in doubt, the leader and its contenders are measured. Of those known
+    // well enough to be truly tied, the first few will do.
     errors_ = 4 * radius_ * last_exact_.array().sqrt();
     const auto factor_at = [&](const auto& squares) {
       return inverse_penalties_ / squares.max(std::numeric_limits<double>::min()).sqrt();
@@ -64,12 +65,17 @@ class OlsScores {
     const auto sizes = products_.col(0).array().abs();
     const double slack = fit_.tie_radius() + radius();
     Index leader = 0;
-    const double sure = (factors.array() * (sizes - slack)).maxCoeff(&leader);
+    const double sure = std::max(0.0, (factors.array() * (sizes - slack)).maxCoeff(&leader));
     contenders_.clear();
-    for (Index j = 0; j < factors.size() && length(contenders_) < kMostContenders; ++j) {
+    const auto blurred = [&](Index j) {
+      return radius() > tolerance::kWidestScoreTie * sizes[j] ||
+             errors_[j] > tolerance::kWidestScoreTie * squares_[j];
+    };
+    for (Index j = 0; j < factors.size(); ++j) {
       const double most = inverse_penalties_[j] * (sizes[j] + slack);
       if (j != leader && factors[j] > 0 && sizes[j] > fit_.floor() &&
-          most * most >= sure * sure * (squares_[j] - errors_[j]))
+          most * most >= sure * sure * (squares_[j] - errors_[j]) &&
+          (length(contenders_) < kMostContenders || blurred(j)))
         contenders_.push_back(j);
     }
     if (!contenders_.empty() && factors[leader] > 0) contenders_.push_back(leader);

@@ -52,16 +52,20 @@ class GramCorrelations {
     if (!ols_) return terms_->score_scales()[j];
     return factors_[j] / std::sqrt(std::max(distances_[j], T{0}) + factor_.distance_error());
   }
-  // The same, allowing only for the rounding that this column's own distance has gathered. That
-  // takes a solve, which is spared if the column cannot score `at_least`.
-  double close_score_factor(Index j, double at_least, Scratch& scratch) const {
+  // Whether the column's distance counts, and could bring its score to `at_least`.
+  bool may_reach_by_distance(Index j, double at_least) const {
     const double most = factors_[j] * (magnitude(j) + factor_.correlation_error());
-    if (!ols_ || most == 0 ||
-        most * most < at_least * at_least * (distances_[j] - factor_.distance_error()))
-      return score_factor(j);
-    const double spread = 1 + factor_.squared_expansion(basis_row(j), kStrip, scratch);
-    return factors_[j] /
-           std::sqrt(std::max(distances_[j], T{0}) + std::numeric_limits<T>::epsilon() * spread);
+    return ols_ && most > 0 &&
+           most * most >= at_least * at_least * (distances_[j] - factor_.distance_error());
+  }
+  // 1 plus the squared norm of its coefficients on S, which takes a solve.
+  double squared_spread(Index j, Scratch& scratch) const {
+    return 1 + factor_.squared_expansion(basis_row(j), kStrip, scratch);
+  }
+  // score_factor(), allowing only for the rounding that this column's own distance has gathered.
+  double close_score_factor(Index j, double squared_spread) const {
+    const double error = std::numeric_limits<T>::epsilon() * squared_spread;
+    return factors_[j] / std::sqrt(std::max(distances_[j], T{0}) + error);
   }
   // What the noise rule looks at.
   double largest_correlation(const Leader& leader) const {

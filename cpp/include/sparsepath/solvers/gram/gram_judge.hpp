@@ -47,17 +47,30 @@ class GramJudge {
   JudgedPick settle(const GramCorrelations<double>& state, const Leader& /*leader*/,
                     const StopRule& stop) {
     const GramFactor<double>& factor = state.factor();
-    auto factors = scratch_.vector(state.features());
+    auto coefs = scratch_.vector(factor.size());
+    factor.solve(coefs.data());
+    const double terms = 1 + coefs.norm() / y_norm();
+    auto table = scratch_.matrix(state.features(), 2);
+    auto sizes = table.col(0), factors = table.col(1);
     double sure = 0;
     for (Index j = 0; j < factors.size(); ++j)
       sure = std::max(sure, state.score_factor(j) * (state.magnitude(j) - floor(factor)));
     for (Index j = 0; j < factors.size(); ++j) {
-      factors[j] = state.magnitude(j) > floor(factor)
-                       ? state.close_score_factor(j, sure, expansion_)
-                       : state.score_factor(j);
+      sizes[j] = state.magnitude(j);
+      factors[j] = state.score_factor(j);
+      if (sizes[j] * factor.amplification() <= floor(factor) ||
+          !state.may_reach_by_distance(j, sure))
+        continue;
+      // A column near the span scores highly with a faint correlation, whose error grows only with
+      // its own coefficients and y's. Rescaling narrows its interval and keeps its score.
+      const double squared_spread = state.squared_spread(j, expansion_);
+      const double sharpness =
+          std::max(1.0, factor.amplification() / (terms * std::sqrt(squared_spread)));
+      sizes[j] *= sharpness;
+      factors[j] = state.close_score_factor(j, squared_spread) / sharpness;
     }
     const TieRule rule{factor.first_order_error(), floor(factor)};
-    const Index winner = rule.winner({state.values(), factors.data(), factors.size()}, tied_);
+    const Index winner = rule.winner({sizes.data(), factors.data(), factors.size()}, tied_);
     if (winner >= 0) return {winner};
     for (Index i = 0; i < factor.size(); ++i) factors[factor.columns()[i]] = 0;
     return {-1, natural_end(factor, stop, factors.any())};
@@ -96,9 +109,13 @@ class GramJudge {
   StopReason natural_end(const GramFactor<double>& factor, const StopRule& stop,
                          bool columns_left) {
     if (y_squares_ == 0) return stop.natural_end(true);
-    const bool exact = vanished(factor);
-    const bool unresolved = exact ? stop.residual >= 0 || coef_norm_ > tolerance::kLargeCoefs
-                                  : columns_left && factor.amplification() > tolerance::kLargeCoefs;
+    // A fit is exact only if a ridge's penalty has vanished too.
+    const bool lost = vanished(factor);
+    const bool exact = lost && y_squares_ - factor.explained() <= squares_error_;
+    const bool unresolved =
+        (lost && stop.residual >= 0) ||
+        (exact ? coef_norm_ > tolerance::kLargeCoefs
+               : columns_left && factor.amplification() > tolerance::kLargeCoefs);
     return unresolved ? StopReason::kPrecision : stop.natural_end(exact);
   }
 
