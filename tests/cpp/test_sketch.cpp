@@ -54,8 +54,7 @@ TEST_CASE("a complex sketch stays within its radius, centred and weighted, in ei
   for (const bool row_major : {false, true}) {
     const ComplexMatrix<double> matrix((row_major ? rows : X).data(), n, p, row_major,
                                        row_major ? p : n);
-    const Design design(matrix, {true, true, weights.transpose().replicate(2, 1).reshaped()},
-                        runtime);
+    const Design design(matrix, {true, true, weights}, runtime);
     const Sketch sketch(design, runtime);
     Sketch::Probe probe;
     sketch.prepare(vectors, probe);

@@ -16,6 +16,7 @@ struct SweepPlan {
   bool screening;         // looking at a few columns is much cheaper than looking at all
   Index most_to_watch;    // between two sweeps
   Index most_to_rescore;  // more than this are cheaper to score in one sweep than one by one
+  Index most_if_blurred;  // the same where a sweep is not accurate enough to decide
   Index most_guesses;     // that OMP checks in one sweep
   Index most_vectors;     // in that sweep, so that its estimates stay small beside X
 
@@ -69,6 +70,7 @@ class Plan {
     // Without a sketch, watched columns are held in double, which must not add up to a copy of X.
     plan.most_to_watch = 32 + p_ / (sketch ? 5 : 24);
     plan.most_to_rescore = columns_are_dear() ? 8 : 24 + p_ / 12;
+    plan.most_if_blurred = columns_are_dear() ? plan.most_to_rescore : kNever;
     plan.most_guesses = !take(Route::kLookAhead, worth_guessing) ? 0 : sparse() ? 7 : 31;
     plan.most_vectors = forced() ? kNever : std::min(n_, p_) / 32;
     return plan;

@@ -114,7 +114,7 @@ class Selector {
     Candidates all = all_groups(swept, 0);
     const Index leader = radius > rule.rounding ? rule.winner(all, contenders_) : -1;
     if (leader < 0) return all;
-    const Index most = sweeper_.plan().most_to_rescore;
+    const Index most = sweeper_.plan().most_if_blurred;
     all.radius = radius;
     rule.find_contenders(all, most, contenders_);
     contenders_.resize(std::min(length(contenders_), most));

@@ -15,6 +15,7 @@ inline bool fit_non_negative(Problem& problem, Index most_columns, Point& point)
   VectorXd pulls(problem.cols()), open = problem.score_scales().cwiseSign();
   Indices pulling;
   bool finished = true;
+  double lowest = kInfinity;
   while (!fit.exact_fit()) {
     sweeper.sweep_exactly(fit.residual(), pulls);
     pulling.clear();
@@ -29,7 +30,11 @@ inline bool fit_non_negative(Problem& problem, Index most_columns, Point& point)
     });
     std::for_each(pulling.begin(), last, [&](Index j) { open[j] = 0, constrained.offer(j, 1); });
     constrained.solve(most_columns);
-    constrained.release_opposed([&](Index j, double /*sign*/) { open[j] = 1; });
+    // Columns reopen only after progress, or rounding could offer the same ones for ever.
+    if (fit.residual_norm() < lowest) {
+      lowest = fit.residual_norm();
+      constrained.release_opposed([&](Index j, double /*sign*/) { open[j] = 1; });
+    }
     problem.runtime().set_done(fit.size());
     finished = fit.exact_fit() || fit.size() < most_columns;
     if (!finished) break;
