@@ -7,7 +7,7 @@ from examples import photograph
 from sklearn.decomposition import MiniBatchDictionaryLearning
 
 import sparsepath
-from sparsepath.estimators import DictionaryLearner
+from sparsepath import estimators
 
 from .case import Case, Contest, Disagreement, Peer
 from .contests.spams_peer import spams
@@ -33,7 +33,7 @@ def held_out_error(atoms):
 
 def learn(threads, is_done):
     """Feed the learner batch after batch, until ``is_done(atoms, batches)``."""
-    learner = DictionaryLearner(ATOMS, n_nonzero_coefs=NONZEROS, n_threads=threads)
+    learner = estimators.DictionaryLearner(ATOMS, n_nonzero_coefs=NONZEROS, n_threads=threads)
     batches = np.array_split(patches()[0], TRAINING // BATCH) * 10
     for count, batch in enumerate(batches, 1):
         if is_done(learner.partial_fit(batch).components_, count):

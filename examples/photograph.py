@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.datasets import load_sample_image
 
 import sparsepath
-from sparsepath.estimators import DictionaryLearner
+from sparsepath import estimators
 
 SIDE = 8
 NOISE_STD = 20.0  # grey levels, out of 255
@@ -57,7 +57,7 @@ def from_patches(patches, shape):
 def learned_dictionary(noisy):
     """Improve the cosines by K-SVD. Codes stop at the noise level, so little of it is learned."""
     patches = to_patches(noisy).T
-    learner = DictionaryLearner(
+    learner = estimators.DictionaryLearner(
         dict_init=cosine_dictionary().T,
         n_nonzero_coefs=MOST_ATOMS,
         max_residual_norm=RESIDUAL_TARGET,
