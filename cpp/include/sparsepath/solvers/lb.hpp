@@ -43,7 +43,11 @@ class Iteration {
     run_.anchor(0, step());
     bool changed = false;
     for (Index round = 0, next_look = 0;; ++round) {
-      if (clock_.time() >= next_review_) review(round);
+      if (clock_.time() >= next_review_) {
+        review(round);
+      } else if ((round - reviewed_) % kPatience == 0 && round > reviewed_) {
+        look_for_end(false);  // leaps are not getting anywhere
+      }
       if (const auto reason = record_if_due(changed)) {
         run_.problem().runtime().set_done(clock_.iteration());
         run_.result().steps = clock_.runs();
@@ -100,16 +104,23 @@ class Iteration {
   // also looks whether the path is over.
   void review(Index round) {
     next_review_ = kReviewFactor * clock_.time();
+    reviewed_ = round;
     if (adapts_)
       change_step(default_step_.at(clock_.time(), std::exchange(support_changed_, false)));
+    look_for_end(leaps());
+    const bool endless = timetable_.end() == kInfinity && most_steps_ == kNever;
+    if (has_data_rule_ && !natural_end_ && endless && round >= kPatience)
+      natural_end_ = ends_.hopeless();
+  }
+
+  // Only leaps can follow a gradient that one step would lose in the rounding of z.
+  void look_for_end(bool leaping) {
     if (!has_data_rule_) return;
-    natural_end_ = ends_.exhausted(time(), leaps() ? 0 : kRestMargin * state_.resolution(step()));
+    natural_end_ = ends_.exhausted(time(), leaping ? 0 : kRestMargin * state_.resolution(step()));
     // Beyond this many steps, one more no longer changes the time.
     if (!natural_end_ && static_cast<double>(clock_.iteration()) * kEpsilon > 1)
       natural_end_ = StopReason::kPrecision;
     complete_ = natural_end_ && BregmanEnds::is_rest(*natural_end_);
-    const bool endless = timetable_.end() == kInfinity && most_steps_ == kNever;
-    if (!natural_end_ && endless && round >= kPatience) natural_end_ = ends_.hopeless();
   }
 
   void change_step(double step) {
@@ -227,6 +238,7 @@ class Iteration {
   Timetable timetable_;
   Leap leap_;
   double next_review_;
+  Index reviewed_ = 0;  // the round of the last review
   std::optional<StopReason> natural_end_;
   bool complete_ = false;
   Index allowance_ = 0;           // of coefficients that default times may still record

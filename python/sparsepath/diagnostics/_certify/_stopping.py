@@ -48,7 +48,9 @@ def check_end(
     reason, complete = result.stop_reason, isinstance(result, Path) and result.complete
     if reason == StopReason.PRECISION and isinstance(result, Path) and frame.solver.damped:
         blur = frame.clock(result.t[-1]) * frame.rounding * points.magnitude[-1] * frame.pull.max()
-        yield "stop reason", blur < 1
+        iterates = frame.solver.interpolation is Interpolation.ITERATION
+        uncountable = iterates and result._steps.counts.sum() * EPSILON > 1  # t no longer moves
+        yield "stop reason", blur < 1 and not uncountable
     elif reason == StopReason.PRECISION:
         yield "stop reason", _precision_left(refits) if refits and frame.solver.from_gram else 1
     if reason == StopReason.UNREACHABLE:

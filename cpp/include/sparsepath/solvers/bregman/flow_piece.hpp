@@ -9,9 +9,11 @@
 // place of exp(-k u), and with sums in place of integrals.
 //
 // Only the directions that g_A(0) reaches matter, and Lanczos finds those without a full
-// eigendecomposition.
+// eigendecomposition. It blurs every rate by the rounding of the fastest, so columns of very
+// different lengths get Jacobi's method instead.
 #pragma once
 
+#include "sparsepath/linalg/jacobi.hpp"
 #include "sparsepath/linalg/kernels.hpp"
 #include "sparsepath/linalg/lanczos.hpp"
 #include "sparsepath/solvers/bregman/state.hpp"
@@ -35,21 +37,15 @@ class FlowPiece {
     for (const Index row : active) lines_.push_back(gram(row));
     auto gradient = gradient_.vector(k);
     for (Index a = 0; a < k; ++a) gradient[a] = state.g(active[a], 0);
-    const auto apply = [this](const ConstVector& in, Eigen::Ref<VectorXd> out) {
-      multiply(in, out);
-    };
-    modes_ = 0;
-    const bool for_ever = lanczos_.run(apply, gradient, k, state.kappa * wanted);
-    auto turn = turn_.matrix(modes_, modes_);  // from Lanczos's basis to V diag(q)
-    if (modes_ > 0) turn = lanczos_.rotation();
-    for (Index i = 0; i < modes_; ++i) turn.col(i) *= lanczos_.start_coordinate(i);
-    // kappa G V diag(q) on every row; for events, the active rows get V diag(q) instead.
-    auto shapes = shapes_.matrix(k, modes_);
-    auto effects = effects_.matrix(rows, modes_), loads = loads_.matrix(rows, modes_);
-    if (modes_ > 0) {
-      mix(lanczos_.basis(), turn, shapes);
-      mix(products_.topLeftCorner(rows, modes_), turn, effects);
+    bool for_ever = true;
+    if (is_graded(state.kappa * wanted)) {
+      find_all_modes(gradient);
+    } else {
+      for_ever = find_reached_modes(gradient, state.kappa * wanted);
     }
+    // kappa G V diag(q) on every row; for events, the active rows get V diag(q) instead.
+    const auto shapes = shapes_.matrix(k, modes_);
+    auto effects = effects_.matrix(rows, modes_), loads = loads_.matrix(rows, modes_);
     effects *= state.kappa;
     loads = -effects;
     make_room(is_active_, rows);
@@ -65,7 +61,10 @@ class FlowPiece {
 
   bool is_active(Index row) const { return is_active_[row] != 0; }
 
-  bool stable() const { return modes_ == 0 || step_ * rate(modes_ - 1) < 2; }
+  bool stable() const {
+    return std::all_of(values_.begin(), values_.end(),
+                       [&](double value) { return step_ * origin_.kappa * value < 2; });
+  }
 
   // Prepares safe_time() and time_above() for time u.
   void look_at(double u) {
@@ -133,8 +132,8 @@ class FlowPiece {
     double squares = 0;
     for (Index i = 0; i < modes_; ++i) {
       const double change =
-          origin_.kappa * std::max(step_, integrated(rate(i), u)) * lanczos_.start_coordinate(i);
-      squares += lanczos_.value(i) * change * change;
+          origin_.kappa * std::max(step_, integrated(rate(i), u)) * coordinates_[i];
+      squares += values_[i] * change * change;
     }
     return std::sqrt(squares);
   }
@@ -160,6 +159,8 @@ class FlowPiece {
   }
 
  private:
+  static constexpr double kGraded = 1e7;  // a ratio of rates that leaves the slower nine digits
+
   enum Weight : std::uint8_t { kTwice, kOnce, kDecay, kDecaySize, kRateTimesDecaySize, kWeights };
 
   struct Approach {
@@ -177,6 +178,59 @@ class FlowPiece {
             sums_(row, kDecaySize)};
   }
 
+  // Whether the rounding of the longest active column's rate would show, both in the shortest's
+  // rate and within this time.
+  bool is_graded(double time) const {
+    double least = kInfinity, most = 0;
+    for (Index a = 0; a < length(lines_); ++a) {
+      least = std::min(least, lines_[a][origin_.active[a]]);
+      most = std::max(most, lines_[a][origin_.active[a]]);
+    }
+    return most > kGraded * std::max(least, 1 / time);
+  }
+
+  // These two find l, q, the shapes V diag(q) and their effects G V diag(q). This one returns
+  // whether they hold beyond `time`.
+  bool find_reached_modes(const ConstVector& gradient, double time) {
+    const auto apply = [this](const ConstVector& in, Eigen::Ref<VectorXd> out) {
+      multiply(in, out);
+    };
+    modes_ = 0;
+    const bool for_ever = lanczos_.run(apply, gradient, gradient.size(), time);
+    values_.resize(modes_);
+    coordinates_.resize(modes_);
+    if (modes_ == 0) return for_ever;
+    auto turn = turn_.matrix(modes_, modes_);  // from Lanczos's basis to V diag(q)
+    for (Index i = 0; i < modes_; ++i) {
+      values_[i] = lanczos_.value(i);
+      coordinates_[i] = lanczos_.start_coordinate(i);
+      turn.col(i) = lanczos_.rotation().col(i) * coordinates_[i];
+    }
+    mix(lanczos_.basis(), turn, shapes_.matrix(gradient.size(), modes_));
+    mix(products_.topLeftCorner(origin_.rows(), modes_), turn,
+        effects_.matrix(origin_.rows(), modes_));
+    return for_ever;
+  }
+  void find_all_modes(const ConstVector& gradient) {
+    const Index rows = origin_.rows();
+    modes_ = gradient.size();
+    grow(products_, rows, modes_);
+    auto gram = turn_.matrix(modes_, modes_), shapes = shapes_.matrix(modes_, modes_);
+    for (Index a = 0; a < modes_; ++a) {
+      std::copy_n(lines_[a], rows, &products_(0, a));
+      for (Index b = 0; b <= a; ++b) gram(a, b) = gram(b, a) = lines_[a][origin_.active[b]];
+    }
+    diagonalise(gram, shapes);
+    values_.resize(modes_);
+    coordinates_.resize(modes_);
+    for (Index i = 0; i < modes_; ++i) {
+      values_[i] = std::max(0.0, gram(i, i));
+      coordinates_[i] = shapes.col(i).dot(gradient);
+      shapes.col(i) *= coordinates_[i];
+    }
+    mix(products_.topLeftCorner(rows, modes_), shapes, effects_.matrix(rows, modes_));
+  }
+
   // out = G_AA in. The product on all rows is kept as one more column of products_.
   void multiply(const ConstVector& in, Eigen::Ref<VectorXd> out) {
     constexpr Index kBundle = 16;  // few enough lines for the prefetcher to follow
@@ -191,7 +245,7 @@ class FlowPiece {
     for (Index a = 0; a < k; ++a) out[a] = product[origin_.active[a]];
   }
 
-  double rate(Index mode) const { return origin_.kappa * lanczos_.value(mode); }
+  double rate(Index mode) const { return origin_.kappa * values_[mode]; }
   // 1 - exp(-rate u), and f.
   double decayed(double rate, double u) const {
     if (step_ == 0) return -std::expm1(-rate * u);
@@ -225,6 +279,7 @@ class FlowPiece {
   Lanczos lanczos_;
   Index modes_ = 0;
   double u_ = 0, step_ = 0;
+  std::vector<double> values_, coordinates_;  // l and q
   std::vector<const double*> lines_;
   std::vector<char> is_active_;
   MatrixXd sums_, products_;

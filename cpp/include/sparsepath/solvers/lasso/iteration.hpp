@@ -143,7 +143,7 @@ class LassoIteration {
   // Only a model within the limit has a gap. Near the solution, stretching x trades penalty for
   // residual at the best rate there is, so that is how the limit is met exactly.
   double gap_at_limit(Iterate& point) const {
-    PrimalSizes primal = point.primal;
+    const PrimalSizes& primal = point.primal;
     const double y_norm = problem_.scale().norm, residual = std::sqrt(primal.squares);
     point.stretch = 1;
     if (primal.penalty == 0) return residual <= goal_.sigma * (1 + 4 * kEpsilon) ? 0 : kInfinity;
@@ -158,16 +158,25 @@ class LassoIteration {
     const double root = std::sqrt(slope * slope - fitted.squaredNorm() * excess);
     if (!(slope > 0 && std::abs(excess) < (slope + root) / 2)) return kInfinity;
     point.stretch = 1 + excess / (slope + root);
+    const double gap = constrained_gap(stretched_sizes(point), point.dual, goal_.sigma);
+    return gap > goal_.tol || working_ ? gap : stretched_gap(point);
+  }
+
+  static PrimalSizes stretched_sizes(const Iterate& point) {
+    PrimalSizes primal = point.primal;
     primal.penalty *= point.stretch;
     primal.ridge_squares *= point.stretch * point.stretch;
-    const double gap = constrained_gap(primal, point.dual, goal_.sigma);
-    if (gap > goal_.tol || working_) return gap;
-    // The last word goes to the stretched model's own residual, which anyone can recompute.
+    return primal;
+  }
+
+  // The last word goes to the stretched model's own residual, which anyone can recompute.
+  double stretched_gap(const Iterate& point) const {
+    const auto fitted = problem_.y() - point.residual;
     const double more = point.stretch - 1;
     const DualSizes dual =
         whole_.dual_sizes(point.residual - more * fitted, point.stretch * point.x,
                           point.pull - more * (first_pull_ - point.pull));
-    return constrained_gap(primal, dual, goal_.sigma);
+    return constrained_gap(stretched_sizes(point), dual, goal_.sigma);
   }
 
   void steer() {
@@ -275,7 +284,7 @@ class LassoIteration {
     LassoSolution solution;
     const auto fitted = problem_.y() - true_residual(point);
     solution.residual = true_residual(point) - (point.stretch - 1) * fitted;
-    solution.dual = interpolates_ || point.gap > goal_.tol ? point.residual : solution.residual;
+    solution.dual = interpolates_ ? point.residual : solution.residual;
     Indices columns;
     for (Index j = 0; j < whole_.size(); ++j) {
       if (!point.x.row(j).isZero(0)) columns.push_back(j);
@@ -283,7 +292,7 @@ class LassoIteration {
     const VectorXd scales = point.stretch * whole_.scales()(columns);
     const MatrixXd coefs = scales.asDiagonal() * point.x(columns, Eigen::seqN(0, point.x.cols()));
     problem_.write(columns, coefs, solution.residual.norm(), solution);
-    solution.judge(goal_, point.gap, otherwise);
+    solution.judge(goal_, point.stretch == 1 ? point.gap : stretched_gap(point), otherwise);
     return solution;
   }
 

@@ -110,7 +110,11 @@ class LassoObjective {
   DualSizes dual_sizes(const ConstBlock& w, const ConstBlock& x, const ConstBlock& pull) const {
     const double squares = w.squaredNorm() + ridge_squares(x);
     const double rounding = problem_.rounding() * std::sqrt(squares);
-    return {problem_.y().cwiseProduct(w).sum(), squares, shrinkage_.dual_norm(pull, rounding)};
+    const double overlap = problem_.y().cwiseProduct(w).sum();
+    if (ridge_.size() == 0) return {overlap, squares, shrinkage_.dual_norm(pull, rounding)};
+    // A heavy ridge leaves a column of A far shorter than 1, and the error of its pull with it.
+    const auto errors = (rounding * scales_).replicate(1, pull.cols());
+    return {overlap, squares, shrinkage_.dual_norm(pull - pull.cwiseMin(errors).cwiseMax(-errors))};
   }
 
   // Without a penalty there is no multiple of w to take. What is left of the optimality conditions
