@@ -61,7 +61,7 @@ class PoissonLoss final : public SmoothLoss {
     means_ = linear_.col(0).array().max(kLowestExponent).min(-kLowestExponent).exp();
     means_ = (weights_.array() > 0).select(means_, 0);
     // Past the exponent's limit the loss must go on rising, or a wild step would look like a gain.
-    means_ *= 1 + (linear_.col(0).array() + kLowestExponent).max(0);
+    means_ *= 1 + (linear_.col(0).array() + kLowestExponent).max(0.0);
     residual_ = roots_.array() * (counts_ - means_);
   }
 

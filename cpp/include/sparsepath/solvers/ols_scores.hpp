@@ -61,7 +61,7 @@ class OlsScores {
     const auto factor_at = [&](const auto& squares) {
       return inverse_penalties_ / squares.max(std::numeric_limits<double>::min()).sqrt();
     };
-    factors = (factors.array() > 0).select(factor_at(squares_.array().max(0) + errors_), 0);
+    factors = (factors.array() > 0).select(factor_at(squares_.array().max(0.0) + errors_), 0);
     const auto sizes = products_.col(0).array().abs();
     const double slack = fit_.tie_radius() + radius();
     Index leader = 0;
